@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.16)
+file(STRINGS VERSION GRAPHSIGNAL_VERSION)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS VERSION)
+project(graphsignal-c VERSION ${GRAPHSIGNAL_VERSION} LANGUAGES C)
+
+option(GRAPHSIGNAL_TESTS "Build the unit tests and the stand-in vendor libraries" OFF)
+option(GRAPHSIGNAL_WERROR "Treat warnings as errors" OFF)
+set(GRAPHSIGNAL_SANITIZE "" CACHE STRING "A value for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE GRAPHSIGNAL_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -ffunction-sections -fdata-sections
+                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+if(GRAPHSIGNAL_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(GRAPHSIGNAL_SANITIZE)
+  add_compile_options(-fsanitize=${GRAPHSIGNAL_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${GRAPHSIGNAL_SANITIZE})
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Module.cmake)
+add_subdirectory(src)
+if(GRAPHSIGNAL_TESTS)
+  add_subdirectory(tests)
+endif()

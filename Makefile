@@ -1,0 +1,54 @@
+# The front door. CMake does the building; tools/setup.sh installs what a goal needs.
+JOBS ?= $(shell nproc)
+VENV := .deps/venv/bin
+C_FILES = $(shell find src tests examples -name '*.[ch]' -o -name '*.cu')
+
+# $(call build,FOLDER,OPTIONS)
+build = cmake -S . -B $(1) $(2) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null && \
+	cmake --build $(1) -j $(JOBS) -- --no-print-directory -s
+TEST_OPTIONS := -DGRAPHSIGNAL_TESTS=ON -DGRAPHSIGNAL_WERROR=ON
+
+.PHONY: all setup demo test test-builds test-gpu lint format clean
+
+all:
+	@command -v cmake >/dev/null || { echo 'cmake is missing. `make setup` installs it.' >&2; exit 1; }
+	@$(call build,build)
+
+setup:
+	@tools/setup.sh build
+
+demo: setup
+	@$(MAKE) --no-print-directory all
+	@examples/demo.sh
+
+test-builds:
+	@tools/setup.sh test
+	@$(call build,build,$(TEST_OPTIONS))
+	@$(call build,build/asan,$(TEST_OPTIONS) -DGRAPHSIGNAL_SANITIZE=address$(COMMA)undefined)
+	@$(call build,build/tsan,$(TEST_OPTIONS) -DGRAPHSIGNAL_SANITIZE=thread)
+COMMA := ,
+
+# The tests mostly wait, so more of them run at once than there are cores.
+test: test-builds
+	$(VENV)/pytest -n 6 --dist loadgroup $(ARGS)
+
+# With the Python that has PyTorch, JAX and the like; tests skip what it lacks.
+test-gpu: all
+	python3 -m pytest -s tests/gpu $(ARGS)
+
+lint:
+	@tools/setup.sh lint
+	@$(call build,build,$(TEST_OPTIONS))
+	@clang-format --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 8 clang-tidy -p build --quiet \
+		>build/tidy.log 2>&1 || { grep -v 'warnings* generated' build/tidy.log; exit 1; }
+	$(VENV)/ruff check .
+	$(VENV)/ruff format --check .
+	$(VENV)/mypy
+
+format:
+	@clang-format -i $(C_FILES)
+	$(VENV)/ruff format .
+
+clean:
+	rm -rf build

@@ -1,0 +1,27 @@
+add_module(base Threads::Threads ${CMAKE_DL_LIBS})
+add_module(channel base)
+add_module(ledger base)
+add_module(inject base channel ledger nvidia_headers)
+add_module(launcher base channel)
+add_module(store base)
+add_module(sources base channel ledger store libevent nvidia_headers m)
+add_module(formats base store m)
+add_module(sidecar base channel store sources formats libevent)
+add_module(cli base channel launcher sidecar)
+
+# Both binaries take their entry point from a module's archive.
+file(GENERATE OUTPUT empty.c CONTENT "typedef int empty;\n")
+
+# nodelete: the driver and CUPTI keep pointers into the library until the process ends.
+add_library(graphsignal-inject MODULE ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+target_link_libraries(graphsignal-inject PRIVATE inject)
+target_link_options(graphsignal-inject PRIVATE
+                    -Wl,--undefined=InitializeInjection -Wl,-z,nodelete -Wl,-z,now -Wl,-z,defs)
+set_target_properties(graphsignal-inject PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_executable(graphsignal ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+target_link_libraries(graphsignal PRIVATE cli)
+set_target_properties(graphsignal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_custom_command(TARGET graphsignal POST_BUILD WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink graphsignal graphsignal-run)

@@ -1,0 +1,24 @@
+/* clock.h: time in nanoseconds. */
+#ifndef BASE_CLOCK_H
+#define BASE_CLOCK_H
+
+#include <stdint.h>
+#include <sys/time.h>
+#include <time.h>
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+/* For intervals and deadlines. All processes of a machine share it. */
+uint64_t clock_monotonic_ns(void);
+/* For timestamps that users see. */
+uint64_t clock_unix_ns(void);
+
+struct timespec clock_timespec(uint64_t ns);
+struct timeval clock_timeval(uint64_t ns);
+/* The milliseconds left until a monotonic deadline, rounded up: a timeout for poll(). */
+int clock_ms_until(uint64_t deadline_ns);
+void clock_sleep(uint64_t ns);
+
+#endif

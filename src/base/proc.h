@@ -1,0 +1,20 @@
+/* proc.h: what /proc says about a process. Failures are negative errno values. */
+#ifndef BASE_PROC_H
+#define BASE_PROC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct proc_stat {
+    char state;
+    uint64_t threads;
+    uint64_t start_ticks; /* Since boot. With the pid, it identifies a process. */
+};
+
+int proc_read_stat(pid_t pid, struct proc_stat *out);
+/* False for a zombie. */
+bool proc_is_alive(const struct proc_stat *stat);
+bool proc_is_stopped(const struct proc_stat *stat);
+
+#endif

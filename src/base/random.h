@@ -1,0 +1,12 @@
+/* random.h: unpredictable values that never block. */
+#ifndef BASE_RANDOM_H
+#define BASE_RANDOM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+uint64_t random_u64(void);
+/* Fills the buffer with size - 1 lower-case hex digits and a NUL. */
+void random_hex(char *buffer, size_t size);
+
+#endif

@@ -1,0 +1,77 @@
+#!/bin/sh
+# Installs what a goal needs and is missing, and says so: system packages through apt, everything
+# else under .deps/. Usage: tools/setup.sh build|test|lint|cuda
+set -eu
+cd "$(dirname "$0")/.."
+
+say() { echo "setup: $*" >&2; }
+
+system_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        say "this is not Debian or Ubuntu; assuming that you have the likes of: $*"
+        return
+    fi
+    missing=
+    for package; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing="$missing $package"
+    done
+    [ -n "$missing" ] || return 0
+    say "installing with apt:$missing"
+    as_root=
+    if [ "$(id -u)" != 0 ]; then
+        command -v sudo >/dev/null || { say "that needs root, and there is no sudo"; exit 1; }
+        as_root=sudo
+    fi
+    $as_root apt-get update -qq
+    # shellcheck disable=SC2086
+    $as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends $missing >/dev/null
+}
+
+# python_packages NAME installs tools/requirements/NAME.txt, again whenever that file changes.
+python_packages() {
+    cmp -s "tools/requirements/$1.txt" ".deps/$1.installed" && return
+    system_packages python3 python3-venv ca-certificates
+    [ -x .deps/venv/bin/pip ] || python3 -m venv .deps/venv
+    say "installing into .deps/:" $(grep -v '^#' "tools/requirements/$1.txt")
+    .deps/venv/bin/pip install -q --disable-pip-version-check -r "tools/requirements/$1.txt"
+    cp "tools/requirements/$1.txt" ".deps/$1.installed"
+}
+
+# NVIDIA's wheels unpack into one folder that is laid out like the CUDA toolkit.
+nvidia_packages() {
+    python_packages "$1"
+    ln -sfn "$(cd .deps && echo venv/lib/python3*/site-packages/nvidia/cu13)" .deps/cuda
+}
+
+toolkit=${CUDA_HOME:-/usr/local/cuda}
+
+toolkit_has_headers() {
+    [ -e "$toolkit/include/nvml.h" ] &&
+        cat "$toolkit/include/cupti_version.h" "$toolkit/extras/CUPTI/include/cupti_version.h" \
+            2>/dev/null | grep -Eq 'define CUPTI_API_VERSION 13[0-9]{4}'
+}
+
+system_packages gcc libc6-dev cmake libevent-dev
+toolkit_has_headers || nvidia_packages headers
+
+case $1 in
+build) ;;
+test)
+    system_packages libcmocka-dev binutils util-linux
+    python_packages test
+    ;;
+lint)
+    system_packages libcmocka-dev clang-format clang-tidy
+    python_packages lint
+    ;;
+cuda)
+    system_packages g++
+    command -v nvcc >/dev/null || [ -x "$toolkit/bin/nvcc" ] || nvidia_packages nvcc
+    ;;
+*)
+    say "unknown goal '$1'; use build, test, lint or cuda"
+    exit 2
+    ;;
+esac
