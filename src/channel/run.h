@@ -1,0 +1,21 @@
+/* run.h: what the launcher hands to each sidecar that it starts. */
+#ifndef CHANNEL_RUN_H
+#define CHANNEL_RUN_H
+
+#include "channel/channel.h"
+#include "channel/settings.h"
+
+struct run {
+    const struct settings *settings;
+    struct channel channel;
+    char instance_id[13];
+    uint64_t start_ns;
+    pid_t workload;
+    unsigned restarts;        /* How many sidecars came before this one. */
+    const char *cannot_trace; /* Why the library is not injected, or NULL. */
+    int http_socket;
+    int channel_socket;
+    int launcher_socket;
+};
+
+#endif

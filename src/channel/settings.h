@@ -1,0 +1,34 @@
+/* settings.h: what the user chose for a run. */
+#ifndef CHANNEL_SETTINGS_H
+#define CHANNEL_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define VARIABLE_GRAPH_TRACE "GRAPHSIGNAL_CUDA_GRAPH_TRACE"
+#define VARIABLE_CUPTI_PATH "GRAPHSIGNAL_CUPTI_PATH"
+
+#define DEFAULT_LISTEN_HOST "127.0.0.1"
+#define DEFAULT_LISTEN_PORT 18259
+
+enum graph_mode {
+    GRAPH_MODE_GRAPH,
+    GRAPH_MODE_NODE,
+    GRAPH_MODE_COUNT,
+};
+
+struct settings {
+    char **command;
+    const char *listen_host;
+    uint16_t listen_port;
+    bool listen_port_named; /* A named port is the only one that will do. */
+    const char *output;     /* NULL: the run is not saved. */
+    enum graph_mode graph_mode;
+    bool gpm;
+};
+
+const char *graph_mode_name(enum graph_mode mode);
+/* Ignores case and surrounding spaces. Returns 0 or -EINVAL. */
+int graph_mode_parse(const char *name, enum graph_mode *out);
+
+#endif

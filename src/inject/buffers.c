@@ -1,0 +1,106 @@
+#include "inject/buffers.h"
+
+#include "base/clock.h"
+#include "inject/records.h"
+#include "inject/status.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+/* CUPTI 13 holds a buffer for each launching thread, and one for every 600 queued kernels. */
+#define BUFFER_LIMIT 2048
+/*
+ * Versions before 12.9 crash when a request is declined. They are served from a reserve until our
+ * thread has turned tracing off.
+ */
+#define BUFFER_RESERVE 2048
+#define BUFFER_COUNT (BUFFER_LIMIT + BUFFER_RESERVE)
+
+static struct {
+    pthread_mutex_t lock;
+    uint8_t *memory; /* Address space alone, until a buffer is first lent. */
+    size_t created;
+    uint64_t lent_at[BUFFER_COUNT]; /* 0: we hold it. */
+    /* A stack, so that the same few buffers are used over and over. */
+    uint16_t returned[BUFFER_COUNT];
+    size_t returned_count;
+    struct buffer_usage usage;
+} pool = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+static uint8_t *take_buffer(void)
+{
+    size_t limit = cupti.version < CUPTI_VERSION_12_9 ? BUFFER_COUNT : BUFFER_LIMIT;
+    size_t index;
+    if (pool.returned_count)
+        index = pool.returned[--pool.returned_count];
+    else if (pool.created < limit && mprotect(pool.memory + pool.created * BUFFER_SIZE, BUFFER_SIZE,
+                                              PROT_READ | PROT_WRITE) == 0)
+        index = pool.created++;
+    else
+        return NULL;
+    pool.lent_at[index] = clock_monotonic_ns();
+    pool.usage.exhausted |= ++pool.usage.lent > BUFFER_LIMIT;
+    return pool.memory + index * BUFFER_SIZE;
+}
+
+static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *max_records)
+{
+    *buffer = NULL;
+    if (!status_is_forked()) {
+        pthread_mutex_lock(&pool.lock);
+        pool.usage.requests++;
+        *buffer = take_buffer();
+        pthread_mutex_unlock(&pool.lock);
+    }
+    *size = *buffer ? BUFFER_SIZE : 0;
+    *max_records = 0;
+}
+
+static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                               size_t valid_size)
+{
+    (void)context, (void)stream, (void)size;
+    if (!buffer || status_is_forked())
+        return;
+    uintptr_t offset = (uintptr_t)buffer - (uintptr_t)pool.memory;
+    size_t index = offset / BUFFER_SIZE;
+    pthread_mutex_lock(&pool.lock);
+    bool ours = offset % BUFFER_SIZE == 0 && index < pool.created && pool.lent_at[index];
+    pool.usage.saw_foreign |= !ours;
+    pthread_mutex_unlock(&pool.lock);
+    if (!ours)
+        return;
+
+    records_add(buffer, valid_size);
+
+    pthread_mutex_lock(&pool.lock);
+    pool.lent_at[index] = 0;
+    pool.returned[pool.returned_count++] = (uint16_t)index;
+    pool.usage.lent--;
+    pthread_mutex_unlock(&pool.lock);
+}
+
+CUptiResult buffers_register(void)
+{
+    if (!pool.memory) {
+        void *memory = mmap(NULL, BUFFER_COUNT * BUFFER_SIZE, PROT_NONE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (memory == MAP_FAILED)
+            return CUPTI_ERROR_OUT_OF_MEMORY;
+        pool.memory = memory;
+    }
+    return cupti.cuptiActivityRegisterCallbacks(lend, take_back);
+}
+
+struct buffer_usage buffers_usage(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    struct buffer_usage usage = pool.usage;
+    usage.oldest_lent_ns = UINT64_MAX;
+    for (size_t i = 0; i < pool.created; i++)
+        if (pool.lent_at[i])
+            usage.oldest_lent_ns = MIN(usage.oldest_lent_ns, pool.lent_at[i]);
+    pthread_mutex_unlock(&pool.lock);
+    return usage;
+}

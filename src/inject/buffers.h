@@ -1,0 +1,21 @@
+/* buffers.h: the pool of buffers that CUPTI fills with records. Its memory is never given back. */
+#ifndef INJECT_BUFFERS_H
+#define INJECT_BUFFERS_H
+
+#include "inject/cupti_api.h"
+
+#define BUFFER_SIZE ((size_t)128 << 10)
+
+struct buffer_usage {
+    uint64_t requests;       /* Since the start. */
+    size_t lent;             /* How many CUPTI holds. */
+    uint64_t oldest_lent_ns; /* Monotonic; UINT64_MAX if it holds none. */
+    bool exhausted;          /* An old CUPTI wanted more than the limit, and had to get it. */
+    bool saw_foreign;        /* CUPTI returned a buffer that another tool lent it. */
+};
+
+/* Makes CUPTI use the pool. */
+CUptiResult buffers_register(void);
+struct buffer_usage buffers_usage(void);
+
+#endif

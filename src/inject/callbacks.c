@@ -1,0 +1,110 @@
+#include "inject/callbacks.h"
+
+#include "inject/graphs.h"
+#include "inject/identity.h"
+#include "inject/status.h"
+#include "inject/takeover.h"
+#include "inject/waits.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+#define CALL(name) [CUPTI_DRIVER_TRACE_CBID_##name]
+
+static const struct {
+    enum callback_group group;
+    void (*handle)(const CUpti_CallbackData *call);
+} calls[] = {
+    /* clang-format off */
+    CALL(cuCtxSynchronize)                  = { CALLBACKS_WAITS, waits_on_context },
+    CALL(cuCtxSynchronize_v2)               = { CALLBACKS_WAITS, waits_on_context },
+    CALL(cuStreamSynchronize)               = { CALLBACKS_WAITS, waits_on_stream },
+    CALL(cuStreamSynchronize_ptsz)          = { CALLBACKS_WAITS, waits_on_stream },
+    CALL(cuEventSynchronize)                = { CALLBACKS_WAITS, waits_on_event },
+    CALL(cuStreamWaitEvent)                 = { CALLBACKS_WAITS, waits_on_stream_event },
+    CALL(cuStreamWaitEvent_ptsz)            = { CALLBACKS_WAITS, waits_on_stream_event },
+    CALL(cuGraphInstantiate)                = { CALLBACKS_GRAPHS, graphs_on_instantiate },
+    CALL(cuGraphInstantiate_v2)             = { CALLBACKS_GRAPHS, graphs_on_instantiate },
+    CALL(cuGraphInstantiateWithFlags)       = { CALLBACKS_GRAPHS, graphs_on_instantiate },
+    CALL(cuGraphInstantiateWithParams)      = { CALLBACKS_GRAPHS, graphs_on_instantiate },
+    CALL(cuGraphInstantiateWithParams_ptsz) = { CALLBACKS_GRAPHS, graphs_on_instantiate },
+    CALL(cuGraphExecUpdate)                 = { CALLBACKS_GRAPHS, graphs_on_update },
+    CALL(cuGraphExecUpdate_v2)              = { CALLBACKS_GRAPHS, graphs_on_update },
+    CALL(cuGraphExecDestroy)                = { CALLBACKS_GRAPHS, graphs_on_destroy },
+    CALL(cuStreamBeginCapture)              = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
+    CALL(cuStreamBeginCapture_ptsz)         = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
+    CALL(cuStreamBeginCapture_v2)           = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
+    CALL(cuStreamBeginCapture_v2_ptsz)      = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
+    CALL(cuStreamBeginCaptureToGraph)       = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
+    CALL(cuStreamBeginCaptureToGraph_ptsz)  = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
+    CALL(cuStreamEndCapture)                = { CALLBACKS_CAPTURES, takeover_on_end_capture },
+    CALL(cuStreamEndCapture_ptsz)           = { CALLBACKS_CAPTURES, takeover_on_end_capture },
+    CALL(cuLaunchKernel)                    = { CALLBACKS_LAUNCHES, takeover_on_launch },
+    CALL(cuLaunchKernel_ptsz)               = { CALLBACKS_LAUNCHES, takeover_on_launch },
+    CALL(cuLaunchKernelEx)                  = { CALLBACKS_LAUNCHES, takeover_on_launch },
+    CALL(cuLaunchKernelEx_ptsz)             = { CALLBACKS_LAUNCHES, takeover_on_launch },
+    /* clang-format on */
+};
+
+static CUpti_SubscriberHandle subscriber;
+static _Atomic bool fatal_error;
+
+static void on_context_created(const CUpti_ResourceData *resource)
+{
+    uint32_t ordinal;
+    if (cupti.cuptiGetDeviceId(resource->context, &ordinal) == CUPTI_SUCCESS)
+        identity_use_device(ordinal);
+}
+
+static void on_fatal_error(const CUpti_StateData *state)
+{
+    const char *message = state->notification.message;
+    status_notice("CUPTI stopped after a fatal error, so the CUDA totals no longer rise: %.400s",
+                  message ? message : "no reason given");
+    atomic_store(&fatal_error, true);
+}
+
+static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                              const void *data)
+{
+    (void)unused;
+    if (status_is_forked())
+        return;
+    int saved_errno = errno;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < COUNT_OF(calls) && calls[id].handle)
+        calls[id].handle(data);
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+        on_context_created(data);
+    else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR)
+        on_fatal_error(data);
+    errno = saved_errno;
+}
+
+CUptiResult callbacks_subscribe(void)
+{
+    CUptiResult result = cupti.cuptiSubscribe(&subscriber, dispatch, NULL);
+    if (result != CUPTI_SUCCESS)
+        return result;
+    cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                              CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
+    cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+    return CUPTI_SUCCESS;
+}
+
+void callbacks_unsubscribe(void)
+{
+    cupti.cuptiUnsubscribe(subscriber);
+}
+
+void callbacks_follow(unsigned groups, bool on)
+{
+    /* An older CUPTI refuses the calls that its CUDA version does not have. */
+    for (CUpti_CallbackId id = 0; id < COUNT_OF(calls); id++)
+        if (calls[id].group & groups)
+            cupti.cuptiEnableCallback(on, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+}
+
+bool callbacks_saw_fatal_error(void)
+{
+    return atomic_load(&fatal_error);
+}

@@ -1,0 +1,29 @@
+/* callbacks.h: holds CUPTI's one subscriber slot, and hands each driver call to its handler. */
+#ifndef INJECT_CALLBACKS_H
+#define INJECT_CALLBACKS_H
+
+#include "inject/cupti_api.h"
+
+/* Calls are followed in groups, since each one followed costs the workload a little. */
+enum callback_group {
+    CALLBACKS_WAITS = 1 << 0,
+    CALLBACKS_GRAPHS = 1 << 1,
+    CALLBACKS_CAPTURES = 1 << 2,
+    CALLBACKS_LAUNCHES = 1 << 3,
+};
+
+/* These three are for one thread at a time. */
+CUptiResult callbacks_subscribe(void);
+void callbacks_unsubscribe(void);
+void callbacks_follow(unsigned groups, bool on);
+
+/* True once CUPTI has said that it gave up. */
+bool callbacks_saw_fatal_error(void);
+
+static inline bool call_succeeded(const CUpti_CallbackData *call)
+{
+    return call->callbackSite == CUPTI_API_EXIT && call->functionReturnValue &&
+           *(const CUresult *)call->functionReturnValue == CUDA_SUCCESS;
+}
+
+#endif

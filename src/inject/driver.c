@@ -1,0 +1,21 @@
+#include "inject/driver.h"
+
+#include "base/macros.h"
+
+#include <dlfcn.h>
+
+struct driver driver;
+
+void driver_resolve(void)
+{
+    static const struct symbol symbols[] = {
+#define X(name) SYMBOL_ENTRY(struct driver, name, false),
+        DRIVER_FUNCTIONS(X)
+#undef X
+            { "cuDeviceGetUuid", offsetof(struct driver, get_card_uuid), false },
+    };
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    symbols_resolve(library ? library : RTLD_DEFAULT, symbols, COUNT_OF(symbols), &driver);
+    if (!driver.cuDriverGetVersion || driver.cuDriverGetVersion(&driver.version) != CUDA_SUCCESS)
+        driver.version = 0;
+}

@@ -1,0 +1,31 @@
+/* driver.h: the CUDA driver that loaded us. Any of its functions may be missing, and so NULL. */
+#ifndef INJECT_DRIVER_H
+#define INJECT_DRIVER_H
+
+#include "base/symbols.h"
+
+#include <cuda.h>
+
+#define DRIVER_FUNCTIONS(X)                                                                        \
+    X(cuDriverGetVersion)                                                                          \
+    X(cuDeviceGetCount)                                                                            \
+    X(cuDeviceGet)                                                                                 \
+    X(cuDeviceGetUuid)                                                                             \
+    X(cuGraphGetNodes)                                                                             \
+    X(cuGraphNodeGetType)                                                                          \
+    X(cuGraphKernelNodeGetParams)                                                                  \
+    X(cuFuncGetName)
+
+struct driver {
+#define X(name) SYMBOL_MEMBER(name);
+    DRIVER_FUNCTIONS(X)
+#undef X
+    CUresult (*get_card_uuid)(CUuuid *uuid, CUdevice device); /* The card around a MIG slice. */
+    int version;                                              /* Such as 13000; 0 if unknown. */
+};
+
+extern struct driver driver;
+
+void driver_resolve(void);
+
+#endif

@@ -1,0 +1,21 @@
+/*
+ * graph_bindings.h: which ledger row the replays of each executable graph count under.
+ *
+ * Records come seconds after their launch, when the graph may have been updated or destroyed. So a
+ * binding that is no longer current stays for a while, and a record's correlation id (the number of
+ * the call that launched it) picks the one that held at that time.
+ *
+ * All of these are called under the ledger's lock.
+ */
+#ifndef INJECT_GRAPH_BINDINGS_H
+#define INJECT_GRAPH_BINDINGS_H
+
+#include <stdint.h>
+
+/* Launches after the call numbered `correlation` count under `row`. */
+void graph_bindings_set(uint32_t graph, uint32_t correlation, uint32_t row);
+void graph_bindings_retire(uint32_t graph);
+/* A graph that was never bound gets a row named after its id. */
+uint32_t graph_bindings_row(uint32_t graph, uint32_t correlation);
+
+#endif

@@ -1,0 +1,11 @@
+/* graphs.h: follows executable graphs through the driver calls that make, change and end them. */
+#ifndef INJECT_GRAPHS_H
+#define INJECT_GRAPHS_H
+
+#include "inject/cupti_api.h"
+
+void graphs_on_instantiate(const CUpti_CallbackData *call);
+void graphs_on_update(const CUpti_CallbackData *call);
+void graphs_on_destroy(const CUpti_CallbackData *call);
+
+#endif

@@ -1,0 +1,170 @@
+#include "inject/records.h"
+
+#include "base/clock.h"
+#include "inject/cupti_api.h"
+#include "inject/graph_bindings.h"
+#include "inject/identity.h"
+#include "inject/status.h"
+
+#include <stdatomic.h>
+
+#define BATCH 256
+
+/*
+ * Newer CUPTIs add fields at a record's end. These are the layouts of CUDA 12.0, and so the part
+ * that every supported version fills in.
+ */
+typedef CUpti_ActivityKernel9 kernel_record;
+typedef CUpti_ActivityMemcpy5 memcpy_record;
+typedef CUpti_ActivityMemcpyPtoP4 peer_copy_record;
+typedef CUpti_ActivityMemset4 memset_record;
+typedef CUpti_ActivityGraphTrace graph_record;
+
+#define SAME_PLACE(old, new, field)                                                                \
+    _Static_assert(offsetof(old, field) == offsetof(new, field), #field " has moved")
+SAME_PLACE(kernel_record, CUpti_ActivityKernel10, start);
+SAME_PLACE(kernel_record, CUpti_ActivityKernel10, name);
+SAME_PLACE(kernel_record, CUpti_ActivityKernel10, graphId);
+SAME_PLACE(memcpy_record, CUpti_ActivityMemcpy6, start);
+SAME_PLACE(memcpy_record, CUpti_ActivityMemcpy6, graphId);
+SAME_PLACE(graph_record, CUpti_ActivityGraphTrace2, start);
+SAME_PLACE(graph_record, CUpti_ActivityGraphTrace2, graphId);
+
+static const char *const copy_kinds[] = {
+    [CUPTI_ACTIVITY_MEMCPY_KIND_HTOD] = "host_to_device",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_DTOH] = "device_to_host",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_HTOA] = "host_to_array",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_ATOH] = "array_to_host",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_ATOA] = "array_to_array",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_ATOD] = "array_to_device",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_DTOA] = "device_to_array",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_DTOD] = "device_to_device",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_HTOH] = "host_to_host",
+    [CUPTI_ACTIVITY_MEMCPY_KIND_PTOP] = "peer_to_peer",
+};
+
+static const char *const memory_kinds[] = {
+    [CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE] = "pageable",
+    [CUPTI_ACTIVITY_MEMORY_KIND_PINNED] = "pinned",
+    [CUPTI_ACTIVITY_MEMORY_KIND_DEVICE] = "device",
+    [CUPTI_ACTIVITY_MEMORY_KIND_ARRAY] = "array",
+    [CUPTI_ACTIVITY_MEMORY_KIND_MANAGED] = "managed",
+    [CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC] = "device_static",
+    [CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC] = "managed_static",
+};
+
+#define NAME_IN(names, kind, fallback)                                                             \
+    ((kind) < COUNT_OF(names) && (names)[kind] ? (names)[kind] : (fallback))
+
+/* What all kinds of record have in common. */
+struct activity {
+    enum ledger_family family;
+    const char *name; /* NULL for a graph. */
+    uint64_t start;
+    uint64_t end;
+    uint64_t bytes;
+    uint32_t device;
+    uint32_t graph;
+    uint32_t correlation;
+};
+
+#define ACTIVITY(of_family, record)                                                                \
+    (struct activity)                                                                              \
+    {                                                                                              \
+        .family = (of_family), .start = (record)->start, .end = (record)->end,                     \
+        .device = (record)->deviceId, .graph = (record)->graphId,                                  \
+        .correlation = (record)->correlationId                                                     \
+    }
+
+static uint64_t started_ns;
+static _Atomic bool ending;
+
+void records_start(void)
+{
+    started_ns = clock_monotonic_ns();
+}
+
+void records_expect_unfinished(void)
+{
+    atomic_store(&ending, true);
+}
+
+static bool decode(const CUpti_Activity *record, struct activity *out)
+{
+    switch (record->kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: {
+        const kernel_record *kernel = (const kernel_record *)record;
+        *out = ACTIVITY(LEDGER_KERNEL, kernel);
+        out->name = kernel->name && kernel->name[0] ? kernel->name : "unknown";
+        return true;
+    }
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+        *out = ACTIVITY(LEDGER_GRAPH, (const graph_record *)record);
+        return true;
+    case CUPTI_ACTIVITY_KIND_MEMCPY: {
+        const memcpy_record *copy = (const memcpy_record *)record;
+        *out = ACTIVITY(LEDGER_MEMCPY, copy);
+        out->name = NAME_IN(copy_kinds, copy->copyKind, "other");
+        out->bytes = copy->bytes;
+        return true;
+    }
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: {
+        const peer_copy_record *copy = (const peer_copy_record *)record;
+        *out = ACTIVITY(LEDGER_MEMCPY, copy);
+        out->name = copy_kinds[CUPTI_ACTIVITY_MEMCPY_KIND_PTOP];
+        out->bytes = copy->bytes;
+        return true;
+    }
+    case CUPTI_ACTIVITY_KIND_MEMSET: {
+        const memset_record *fill = (const memset_record *)record;
+        *out = ACTIVITY(LEDGER_MEMSET, fill);
+        out->name = NAME_IN(memory_kinds, fill->memoryKind, "unknown");
+        out->bytes = fill->bytes;
+        return true;
+    }
+    default:
+        return false;
+    }
+}
+
+static void count_unusable(bool has_end)
+{
+    bool unfinished = !has_end && atomic_load(&ending);
+    ledger_writer_add_loss(ledger, unfinished ? LEDGER_LOSS_UNFINISHED : LEDGER_LOSS_INVALID, 1);
+}
+
+static void add_activity(const struct activity *activity, uint64_t longest_possible)
+{
+    uint64_t duration = activity->end - activity->start;
+    if (!activity->start || activity->end <= activity->start || duration > longest_possible) {
+        count_unusable(activity->end != 0);
+        return;
+    }
+    uint32_t row = activity->name ? ledger_writer_row(ledger, activity->family, activity->name)
+                                  : graph_bindings_row(activity->graph, activity->correlation);
+    ledger_writer_add(ledger, row, duration, activity->bytes);
+    identity_use_device(activity->device);
+}
+
+void records_add(uint8_t *buffer, size_t valid_size)
+{
+    /* GPU times follow the wall clock, so a step of that clock can stretch a record without end. */
+    uint64_t longest_possible = clock_monotonic_ns() - started_ns + NS_PER_S;
+    CUpti_Activity *record = NULL;
+    CUptiResult result = valid_size ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
+    while (result == CUPTI_SUCCESS) {
+        /* In batches, because CUPTI must not be called under the ledger's lock. */
+        struct activity batch[BATCH];
+        size_t count = 0;
+        while (count < BATCH && (result = cupti.cuptiActivityGetNextRecord(
+                                     buffer, valid_size, &record)) == CUPTI_SUCCESS)
+            count += decode(record, &batch[count]);
+
+        ledger_writer_lock(ledger);
+        for (size_t i = 0; i < count; i++)
+            add_activity(&batch[i], longest_possible);
+        ledger_writer_unlock(ledger);
+    }
+    if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
+        count_unusable(false); /* CUPTI cannot step past a record that it had not finished. */
+}

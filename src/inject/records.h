@@ -1,0 +1,15 @@
+/* records.h: adds CUPTI's activity records to the ledger. */
+#ifndef INJECT_RECORDS_H
+#define INJECT_RECORDS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Before the first record: none can be older than this moment. */
+void records_start(void);
+/* From now on, a record without an end is work that had not finished, and not a bad record. */
+void records_expect_unfinished(void);
+/* From any thread. */
+void records_add(uint8_t *buffer, size_t valid_size);
+
+#endif

@@ -1,0 +1,64 @@
+#include "inject/sidecar_link.h"
+
+#include "base/log.h"
+#include "base/own_fd.h"
+#include "base/random.h"
+#include "channel/messages.h"
+#include "inject/status.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct channel channel;
+static struct hello_message hello;
+static struct own_fd connection = { .number = -1 };
+static bool run_ended;
+
+static void connect_to_run(void)
+{
+    own_fd_close(&connection);
+    int fd = channel_connect(&channel);
+    own_fd_set(&connection, fd);
+    /* The launcher holds the socket for as long as the run lasts. Other failures pass. */
+    run_ended = fd == -ECONNREFUSED || fd == -EPERM;
+    if (fd < 0)
+        log_debug("cannot reach the sidecar: %s", strerror(-fd));
+}
+
+bool sidecar_link_open(void)
+{
+    if (channel_parse(&channel, getenv(VARIABLE_CHANNEL)) < 0) {
+        log_debug(VARIABLE_CHANNEL " is not set, so this process is not profiled");
+        return false;
+    }
+    memcpy(hello.key, channel.key, sizeof(hello.key));
+    hello.pid = getpid();
+    hello.ledger_id = random_u64();
+    connect_to_run();
+    return !run_ended;
+}
+
+void sidecar_link_greet(int ledger_error)
+{
+    hello.error = ledger_error;
+    int fd = own_fd_get(&connection);
+    if (fd >= 0 && channel_send(fd, &hello, sizeof(hello), ledger ? ledger_writer_fd(ledger) : -1))
+        own_fd_close(&connection);
+}
+
+void sidecar_link_check(void)
+{
+    char unexpected;
+    int fd = own_fd_get(&connection);
+    if (run_ended || (fd >= 0 && channel_receive(fd, &unexpected, 1, NULL) == -EAGAIN))
+        return;
+    connect_to_run();
+    sidecar_link_greet(0);
+}
+
+void sidecar_link_close(void)
+{
+    own_fd_close(&connection);
+}

@@ -1,0 +1,236 @@
+#include "ledger/reader.h"
+
+#include "base/file.h"
+#include "base/macros.h"
+#include "ledger/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define ATTEMPTS 64
+/* No true total comes near this: it is 146 years, or 4 EiB. */
+#define TOTAL_MAX (UINT64_C(1) << 62)
+
+struct seen_row {
+    uint64_t sequence;
+    struct ledger_totals totals;
+    enum ledger_family family;
+    void *note;
+};
+
+struct ledger_reader {
+    struct ledger_memory *memory; /* Mapped read-only. */
+    int fd;
+    bool damaged;
+    struct seen_row *rows;
+    uint32_t row_count;
+    struct ledger_counters counters;
+};
+
+int ledger_reader_open(struct ledger_reader **out, int fd)
+{
+    struct ledger_reader *reader = calloc(1, sizeof(*reader));
+    if (!reader) {
+        close(fd);
+        return -ENOMEM;
+    }
+    reader->fd = fd;
+
+    int err = -EBADMSG;
+    int seals = fcntl(fd, F_GET_SEALS);
+    struct stat file;
+    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &file) < 0 ||
+        file.st_size < (off_t)sizeof(*reader->memory))
+        goto fail;
+    void *memory = mmap(NULL, sizeof(*reader->memory), PROT_READ, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED) {
+        err = -errno;
+        goto fail;
+    }
+    reader->memory = memory;
+    if (reader->memory->magic != LEDGER_MAGIC)
+        goto fail;
+    *out = reader;
+    return 0;
+fail:
+    ledger_reader_close(reader);
+    return err;
+}
+
+void ledger_reader_close(struct ledger_reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->memory)
+        munmap(reader->memory, sizeof(*reader->memory));
+    fd_close(&reader->fd);
+    free(reader->rows);
+    free(reader);
+}
+
+static int mark_damaged(struct ledger_reader *reader)
+{
+    reader->damaged = true;
+    return -EBADMSG;
+}
+
+static bool is_damaged(struct ledger_reader *reader)
+{
+    return reader->damaged |= reader->memory->magic != LEDGER_MAGIC;
+}
+
+/* Returns the sequence that the copy belongs to; an odd one if no attempt got a steady copy. */
+static uint64_t load_words(_Atomic uint64_t *sequence, _Atomic uint64_t *source, void *target,
+                           size_t words)
+{
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        uint64_t before = atomic_load_explicit(sequence, memory_order_acquire);
+        for (size_t i = 0; i < words; i++) {
+            uint64_t word = atomic_load_explicit(&source[i], memory_order_acquire);
+            memcpy((char *)target + i * sizeof(word), &word, sizeof(word));
+        }
+        if (before % 2 == 0 && before == atomic_load_explicit(sequence, memory_order_relaxed))
+            return before;
+    }
+    return 1;
+}
+
+/* Totals only rise. */
+static bool gain(uint64_t before, uint64_t now, uint64_t *gained)
+{
+    *gained = now - before;
+    return now >= before && now <= TOTAL_MAX;
+}
+
+static bool gain_totals(const struct ledger_totals *before, const struct ledger_totals *now,
+                        struct ledger_totals *gained)
+{
+    gained->shortest = now->shortest;
+    gained->longest = now->longest;
+    return gain(before->count, now->count, &gained->count) &&
+           gain(before->nanoseconds, now->nanoseconds, &gained->nanoseconds) &&
+           gain(before->bytes, now->bytes, &gained->bytes);
+}
+
+/* Names are read once, and through the descriptor, where a wrong offset cannot fault. */
+static bool read_name(const struct ledger_reader *reader, const struct ledger_row *row, char *name)
+{
+    size_t length = *(const volatile uint32_t *)&row->name_length;
+    off_t offset = (off_t)(sizeof(*reader->memory) + row->name_offset);
+    return length <= LEDGER_STORED_NAME_MAX &&
+           pread(reader->fd, name, length + 1, offset) == (ssize_t)length + 1 &&
+           strnlen(name, length + 1) == length;
+}
+
+static int learn_new_rows(struct ledger_reader *reader)
+{
+    uint32_t count = atomic_load_explicit(&reader->memory->row_count, memory_order_acquire);
+    if (count < reader->row_count || count > LEDGER_ROWS)
+        return mark_damaged(reader);
+    if (count == reader->row_count)
+        return 0;
+
+    struct seen_row *rows = realloc(reader->rows, count * sizeof(*rows));
+    if (!rows)
+        return 0; /* The totals wait in the ledger for the next read. */
+    reader->rows = rows;
+    for (; reader->row_count < count; reader->row_count++) {
+        uint32_t family = *(volatile uint32_t *)&reader->memory->rows[reader->row_count].family;
+        if (family >= LEDGER_FAMILY_COUNT)
+            return mark_damaged(reader);
+        rows[reader->row_count] = (struct seen_row){ .family = family };
+    }
+    return 0;
+}
+
+int ledger_reader_rows(struct ledger_reader *reader, bool writer_gone,
+                       void (*visit)(void *context, const struct ledger_change *change),
+                       void *context)
+{
+    if (is_damaged(reader) || learn_new_rows(reader) < 0)
+        return -EBADMSG;
+
+    char name[LEDGER_STORED_NAME_MAX + 1];
+    for (uint32_t i = 0; i < reader->row_count; i++) {
+        struct ledger_row *row = &reader->memory->rows[i];
+        struct seen_row *seen = &reader->rows[i];
+        if (atomic_load_explicit(&row->sequence, memory_order_relaxed) == seen->sequence)
+            continue;
+        struct ledger_totals totals;
+        uint64_t sequence = load_words(&row->sequence, row->totals, &totals, WORDS_OF(totals));
+        if (sequence % 2 && !writer_gone)
+            continue;
+
+        struct ledger_change change = { .family = seen->family,
+                                        .name = seen->note ? NULL : name,
+                                        .note = &seen->note };
+        if (!gain_totals(&seen->totals, &totals, &change.gained) ||
+            (sequence % 2 == 0 && totals.longest > totals.nanoseconds) ||
+            (change.name && !read_name(reader, row, name)))
+            return mark_damaged(reader);
+        seen->sequence = sequence;
+        seen->totals = totals;
+        if (change.gained.count)
+            visit(context, &change);
+    }
+    return 0;
+}
+
+int ledger_reader_counters(struct ledger_reader *reader, struct ledger_counters *out)
+{
+    struct ledger_counters now = { 0 };
+    bool possible = !is_damaged(reader);
+    for (int i = 0; i < LEDGER_LOSS_COUNT; i++) {
+        now.losses[i] = atomic_load(&reader->memory->losses[i]);
+        possible &= gain(reader->counters.losses[i], now.losses[i], &out->losses[i]);
+    }
+    for (int i = 0; i < LEDGER_WAIT_COUNT; i++) {
+        now.waits[i].count = atomic_load(&reader->memory->waits[i].count);
+        now.waits[i].nanoseconds = atomic_load(&reader->memory->waits[i].nanoseconds);
+        possible &= gain_totals(&reader->counters.waits[i], &now.waits[i], &out->waits[i]);
+    }
+    reader->counters = now;
+    return possible ? 0 : mark_damaged(reader);
+}
+
+#define END_STRING(array) ((array)[sizeof(array) - 1] = '\0')
+
+int ledger_reader_status(struct ledger_reader *reader, struct ledger_status *out)
+{
+    if (is_damaged(reader))
+        return -EBADMSG;
+    struct ledger_status status;
+    uint64_t sequence = load_words(&reader->memory->status_sequence, reader->memory->status,
+                                   &status, WORDS_OF(status));
+    if (sequence % 2)
+        return -EAGAIN;
+    if (status.tracing > LEDGER_TRACING_BROKEN || status.device_count > LEDGER_DEVICES ||
+        status.notice_count > LEDGER_NOTICES || status.command_size >= sizeof(status.command) ||
+        status.title_size >= sizeof(status.title))
+        return mark_damaged(reader);
+
+    END_STRING(status.cupti_path);
+    for (size_t i = 0; i < LEDGER_TAGS; i++) {
+        END_STRING(status.tags[i].key);
+        END_STRING(status.tags[i].value);
+    }
+    for (size_t i = 0; i < LEDGER_NOTICES; i++)
+        END_STRING(status.notices[i]);
+    *out = status;
+    return 0;
+}
+
+uint64_t ledger_reader_heartbeat(const struct ledger_reader *reader)
+{
+    return atomic_load(&reader->memory->heartbeat);
+}
+
+bool ledger_reader_flushed(const struct ledger_reader *reader)
+{
+    return !reader->damaged && atomic_load(&reader->memory->flushed) == 1;
+}

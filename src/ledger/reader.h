@@ -1,0 +1,44 @@
+/* reader.h: the sidecar's side of a ledger. It trusts no byte of it. */
+#ifndef LEDGER_READER_H
+#define LEDGER_READER_H
+
+#include "ledger/ledger.h"
+
+#include <stdbool.h>
+
+struct ledger_reader;
+
+/* What a row gained since it was last read. `shortest` and `longest` cover its whole life. */
+struct ledger_change {
+    enum ledger_family family;
+    struct ledger_totals gained;
+    const char *name; /* Set only while *note is NULL. */
+    void **note;      /* The visitor's own, kept with the row. */
+};
+
+/* What the fixed counters gained since they were last read. */
+struct ledger_counters {
+    uint64_t losses[LEDGER_LOSS_COUNT];
+    struct ledger_totals waits[LEDGER_WAIT_COUNT];
+};
+
+/* Takes the descriptor, also on failure. Returns 0 or a negative errno; -EBADMSG: no ledger. */
+int ledger_reader_open(struct ledger_reader **out, int fd);
+/* Accepts NULL. */
+void ledger_reader_close(struct ledger_reader *reader);
+
+/*
+ * The three reads return 0, or -EBADMSG once the ledger has shown something impossible; from then
+ * on it yields nothing. `writer_gone` accepts a row that the writer died while changing.
+ */
+int ledger_reader_rows(struct ledger_reader *reader, bool writer_gone,
+                       void (*visit)(void *context, const struct ledger_change *change),
+                       void *context);
+int ledger_reader_counters(struct ledger_reader *reader, struct ledger_counters *out);
+/* Also -EAGAIN: the status is changing. *out is written only on success, with its strings ended. */
+int ledger_reader_status(struct ledger_reader *reader, struct ledger_status *out);
+
+uint64_t ledger_reader_heartbeat(const struct ledger_reader *reader);
+bool ledger_reader_flushed(const struct ledger_reader *reader);
+
+#endif

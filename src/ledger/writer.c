@@ -1,0 +1,230 @@
+#include "ledger/writer.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/own_fd.h"
+#include "ledger/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define INDEX_SLOTS 65536
+#define RECENT_SLOTS 8192
+_Static_assert(LEDGER_ROWS <= INDEX_SLOTS / 4 * 3, "the index needs free slots, and holds u16");
+
+/* Each family has its own limit, so that a flood of one cannot crowd out another. */
+static const uint32_t family_limits[LEDGER_FAMILY_COUNT] = {
+    [LEDGER_KERNEL] = 32768,
+    [LEDGER_GRAPH] = 8192,
+    [LEDGER_MEMCPY] = 64,
+    [LEDGER_MEMSET] = 64,
+};
+
+struct ledger_writer {
+    struct ledger_memory *memory;
+    char *names;
+    struct own_fd fd;
+    pthread_mutex_t lock;
+    size_t names_used;
+    size_t names_size;
+    uint32_t row_count;
+    uint32_t family_rows[LEDGER_FAMILY_COUNT];
+    /* Both hold row numbers; 0 is free, since the first rows are the families' "other". */
+    uint16_t index[INDEX_SLOTS];   /* By the name's text. */
+    uint16_t recent[RECENT_SLOTS]; /* By the name's address, which may be reused for another. */
+    char cut_name[LEDGER_STORED_NAME_MAX + 1];
+};
+
+static int grow_names(struct ledger_writer *writer)
+{
+    size_t size = sizeof(*writer->memory) + writer->names_size + LEDGER_NAMES_STEP;
+    struct rlimit limit;
+    /* Growing past the limit would not just fail: it would kill the process with SIGXFSZ. */
+    if (writer->names_size >= LEDGER_NAMES_MAX ||
+        (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size))
+        return -EFBIG;
+    if (ftruncate(own_fd_get(&writer->fd), (off_t)size) < 0)
+        return -errno;
+    writer->names_size += LEDGER_NAMES_STEP;
+    return 0;
+}
+
+static uint32_t append_row(struct ledger_writer *writer, enum ledger_family family,
+                           const char *name, size_t length)
+{
+    struct ledger_row *row = &writer->memory->rows[writer->row_count];
+    row->family = family;
+    row->name_offset = (uint32_t)writer->names_used;
+    row->name_length = (uint32_t)length;
+    memcpy(writer->names + writer->names_used, name, length + 1);
+    writer->names_used += length + 1;
+    writer->family_rows[family]++;
+    atomic_store_explicit(&writer->memory->row_count, writer->row_count + 1, memory_order_release);
+    return writer->row_count++;
+}
+
+int ledger_writer_open(struct ledger_writer **out)
+{
+    struct ledger_writer *writer = calloc(1, sizeof(*writer));
+    if (!writer)
+        return -ENOMEM;
+    int fd = fd_keep_off_stdio(memfd_create("graphsignal", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    own_fd_set(&writer->fd, fd);
+    int err = fd < 0 ? fd : grow_names(writer);
+    if (err)
+        goto fail;
+
+    /* Mapped past its end once and for all, so that growing never moves it. */
+    size_t size = sizeof(*writer->memory) + LEDGER_NAMES_MAX;
+    if (fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) < 0 ||
+        (writer->memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) ==
+            MAP_FAILED) {
+        err = -errno;
+        goto fail;
+    }
+    madvise(writer->memory, size, MADV_DONTDUMP);
+    writer->names = (char *)(writer->memory + 1);
+    writer->memory->magic = LEDGER_MAGIC;
+    pthread_mutex_init(&writer->lock, NULL);
+    for (int family = 0; family < LEDGER_FAMILY_COUNT; family++)
+        append_row(writer, family, "other", strlen("other"));
+    *out = writer;
+    return 0;
+fail:
+    own_fd_close(&writer->fd);
+    free(writer);
+    return err;
+}
+
+int ledger_writer_fd(struct ledger_writer *writer)
+{
+    return own_fd_get(&writer->fd);
+}
+
+void ledger_writer_close_fd(struct ledger_writer *writer)
+{
+    own_fd_close(&writer->fd);
+}
+
+void ledger_writer_lock(struct ledger_writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+}
+
+void ledger_writer_unlock(struct ledger_writer *writer)
+{
+    pthread_mutex_unlock(&writer->lock);
+}
+
+static bool row_is(const struct ledger_writer *writer, uint32_t number, enum ledger_family family,
+                   const char *name)
+{
+    const struct ledger_row *row = &writer->memory->rows[number];
+    /* The offset is checked so that a stray write to the ledger cannot become a crash of ours. */
+    return row->family == family && row->name_offset < writer->names_used &&
+           strcmp(writer->names + row->name_offset, name) == 0;
+}
+
+static uint32_t find_or_add(struct ledger_writer *writer, enum ledger_family family,
+                            const char *name)
+{
+    size_t length = strlen(name);
+    uint64_t hash = hash_bytes(name, length);
+    if (length > LEDGER_NAME_MAX) {
+        snprintf(writer->cut_name, sizeof(writer->cut_name), "%.*s#%016" PRIx64, LEDGER_NAME_MAX,
+                 name, hash);
+        name = writer->cut_name;
+        length = LEDGER_STORED_NAME_MAX;
+    }
+
+    uint16_t *slot;
+    for (hash += family; *(slot = &writer->index[hash % INDEX_SLOTS]); hash++)
+        if (row_is(writer, *slot, family, name))
+            return *slot;
+
+    if (writer->family_rows[family] > family_limits[family] || writer->row_count == LEDGER_ROWS ||
+        (length >= writer->names_size - writer->names_used && grow_names(writer) < 0))
+        return family;
+    return *slot = (uint16_t)append_row(writer, family, name, length);
+}
+
+uint32_t ledger_writer_row(struct ledger_writer *writer, enum ledger_family family,
+                           const char *name)
+{
+    uint16_t *recent = &writer->recent[hash_u64((uintptr_t)name) % RECENT_SLOTS];
+    if (*recent < LEDGER_FAMILY_COUNT || !row_is(writer, *recent, family, name))
+        *recent = (uint16_t)find_or_add(writer, family, name);
+    return *recent;
+}
+
+static void store_words(_Atomic uint64_t *sequence, _Atomic uint64_t *target, const void *source,
+                        size_t words)
+{
+    uint64_t before = atomic_load_explicit(sequence, memory_order_relaxed);
+    atomic_store_explicit(sequence, before + 1, memory_order_relaxed);
+    for (size_t i = 0; i < words; i++) {
+        uint64_t word;
+        memcpy(&word, (const char *)source + i * sizeof(word), sizeof(word));
+        atomic_store_explicit(&target[i], word, memory_order_release);
+    }
+    atomic_store_explicit(sequence, before + 2, memory_order_release);
+}
+
+void ledger_writer_add(struct ledger_writer *writer, uint32_t number, uint64_t nanoseconds,
+                       uint64_t bytes)
+{
+    struct ledger_row *row = &writer->memory->rows[number];
+    struct ledger_totals totals;
+    memcpy(&totals, (const void *)row->totals, sizeof(totals));
+    if (!totals.count || nanoseconds < totals.shortest)
+        totals.shortest = nanoseconds;
+    if (nanoseconds > totals.longest)
+        totals.longest = nanoseconds;
+    totals.count++;
+    totals.nanoseconds += nanoseconds;
+    totals.bytes += bytes;
+    store_words(&row->sequence, row->totals, &totals, WORDS_OF(totals));
+    if (number < LEDGER_FAMILY_COUNT)
+        ledger_writer_add_loss(writer, LEDGER_LOSS_NAME, 1);
+}
+
+void ledger_writer_add_wait(struct ledger_writer *writer, enum ledger_wait kind,
+                            uint64_t nanoseconds)
+{
+    atomic_fetch_add(&writer->memory->waits[kind].nanoseconds, nanoseconds);
+    atomic_fetch_add(&writer->memory->waits[kind].count, 1);
+}
+
+void ledger_writer_add_loss(struct ledger_writer *writer, enum ledger_loss reason, uint64_t count)
+{
+    atomic_fetch_add(&writer->memory->losses[reason], count);
+}
+
+uint64_t ledger_writer_losses(const struct ledger_writer *writer, enum ledger_loss reason)
+{
+    return atomic_load(&writer->memory->losses[reason]);
+}
+
+void ledger_writer_beat(struct ledger_writer *writer)
+{
+    atomic_fetch_add(&writer->memory->heartbeat, 1);
+}
+
+void ledger_writer_mark_flushed(struct ledger_writer *writer)
+{
+    atomic_store(&writer->memory->flushed, 1);
+}
+
+void ledger_writer_publish(struct ledger_writer *writer, const struct ledger_status *status)
+{
+    store_words(&writer->memory->status_sequence, writer->memory->status, status,
+                WORDS_OF(*status));
+}

@@ -1,0 +1,37 @@
+/* writer.h: the CUDA process's side of a ledger. It lasts as long as the process. */
+#ifndef LEDGER_WRITER_H
+#define LEDGER_WRITER_H
+
+#include "ledger/ledger.h"
+
+#include <stdbool.h>
+
+struct ledger_writer;
+
+/* Returns 0 or a negative errno; -EFBIG if the file size limit is too low. */
+int ledger_writer_open(struct ledger_writer **out);
+/* The ledger's descriptor, or -1 if the process has closed it. */
+int ledger_writer_fd(struct ledger_writer *writer);
+/* For a forked child, which must not keep the parent's ledger open. */
+void ledger_writer_close_fd(struct ledger_writer *writer);
+
+/* Rows are found and added to under this lock. Nothing that can block is called under it. */
+void ledger_writer_lock(struct ledger_writer *writer);
+void ledger_writer_unlock(struct ledger_writer *writer);
+/* Finds or adds a name's row. When the family is full, it is the row named "other". */
+uint32_t ledger_writer_row(struct ledger_writer *writer, enum ledger_family family,
+                           const char *name);
+void ledger_writer_add(struct ledger_writer *writer, uint32_t row, uint64_t nanoseconds,
+                       uint64_t bytes);
+
+/* These need no lock. */
+void ledger_writer_add_wait(struct ledger_writer *writer, enum ledger_wait kind,
+                            uint64_t nanoseconds);
+void ledger_writer_add_loss(struct ledger_writer *writer, enum ledger_loss reason, uint64_t count);
+uint64_t ledger_writer_losses(const struct ledger_writer *writer, enum ledger_loss reason);
+void ledger_writer_beat(struct ledger_writer *writer);
+void ledger_writer_mark_flushed(struct ledger_writer *writer);
+/* One thread at a time. */
+void ledger_writer_publish(struct ledger_writer *writer, const struct ledger_status *status);
+
+#endif
