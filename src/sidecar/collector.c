@@ -1,0 +1,153 @@
+#include "sidecar/collector.h"
+
+#include "base/clock.h"
+#include "sources/cuda/source.h"
+#include "sources/host.h"
+#include "sources/nvml/source.h"
+#include "sources/process_resource.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#define NOBODY_NOTICE_NS (10 * NS_PER_S)
+#define NOBODY "no process has started CUDA"
+/* Workers often end a moment after their parent. Without a launcher, all have yet to end. */
+#define WORKERS_GRACE_NS (300 * NS_PER_MS)
+#define ORPHANED_GRACE_NS (2500 * NS_PER_MS)
+#define GRACE_STEP_NS (10 * NS_PER_MS)
+
+struct collector {
+    const struct run *run;
+    struct store *store;
+    struct cuda_source *cuda;
+    struct nvml_source *nvml;
+    uint64_t opened_ns;
+};
+
+static void describe_start(struct collector *collector)
+{
+    const struct run *run = collector->run;
+    struct store *store = collector->store;
+    store->start_ns = run->start_ns;
+    host_describe_context(store, run->instance_id);
+    if (run->cannot_trace)
+        errors_add_own(&store->errors, LEVEL_WARNING, NULL, "%s", run->cannot_trace);
+    store_count_lost(store, "sidecar_restart", run->restarts);
+    if (run->restarts)
+        errors_add_own(&store->errors, LEVEL_ERROR, NULL,
+                       "the sidecar died and was started again. The totals of live processes are "
+                       "whole; those of processes that had ended, and earlier errors, are lost.");
+}
+
+int collector_open(struct collector **out, struct event_base *base, const struct run *run,
+                   struct store *store)
+{
+    struct collector *collector = calloc(1, sizeof(*collector));
+    if (!collector)
+        return -ENOMEM;
+    *collector =
+        (struct collector){ .run = run, .store = store, .opened_ns = clock_monotonic_ns() };
+    describe_start(collector);
+    int err = nvml_source_open(&collector->nvml, run, store);
+    if (err || (err = cuda_source_open(&collector->cuda, base, run, store))) {
+        collector_close(collector);
+        return err;
+    }
+    *out = collector;
+    return 0;
+}
+
+void collector_close(struct collector *collector)
+{
+    if (!collector)
+        return;
+    cuda_source_close(collector->cuda);
+    nvml_source_close(collector->nvml);
+    free(collector);
+}
+
+static void check_for_nobody(struct collector *collector, bool overdue)
+{
+    if (cuda_source_saw_process(collector->cuda))
+        errors_retract_own(&collector->store->errors, NOBODY);
+    else if (overdue && !collector->run->cannot_trace && !collector->run->restarts)
+        errors_add_own(&collector->store->errors, LEVEL_WARNING, NULL,
+                       NOBODY ", so there are no kernels to show. If one has, it did not inherit "
+                              "CUDA_INJECTION64_PATH and " VARIABLE_CHANNEL " (sudo, ssh, env -i, "
+                              "containers and Ray drop them): wrap that process itself.");
+}
+
+static void count_own_losses(struct collector *collector)
+{
+    struct store *store = collector->store;
+    uint64_t refused = store->metrics.refused;
+    store->metrics.refused = 0;
+    store_count_lost(store, "series_limit", refused);
+    store_count_lost(store, "sidecar_restart", 0);
+}
+
+const struct store *collector_current(struct collector *collector)
+{
+    cuda_source_read(collector->cuda);
+    nvml_source_read(collector->nvml, cuda_source_gpus(collector->cuda));
+    check_for_nobody(collector, clock_monotonic_ns() - collector->opened_ns > NOBODY_NOTICE_NS);
+    count_own_losses(collector);
+    return collector->store;
+}
+
+void collector_sample(struct collector *collector)
+{
+    host_sample(collector->store);
+    process_resource_sample_root(collector->store, collector->run->workload,
+                                 collector->run->settings->command);
+    collector_current(collector);
+}
+
+static void record_outcome(struct collector *collector, int wait_status)
+{
+    struct store *store = collector->store;
+    bool exited = WIFEXITED(wait_status);
+    store->outcome = exited ? (struct outcome){ OUTCOME_EXITED, WEXITSTATUS(wait_status) }
+                            : (struct outcome){ OUTCOME_SIGNALED, WTERMSIG(wait_status) };
+    if (!store->outcome.code)
+        return;
+
+    char message[64];
+    snprintf(message, sizeof(message),
+             exited ? "Process exited with non-zero code %d" : "Process terminated by signal %d",
+             store->outcome.code);
+    struct tags tags = { 0 };
+    tags_set_number(&tags, TAG_PID, collector->run->workload);
+    tags_set(&tags, "scope.name", "workload");
+    tags_set(&tags, "stream", "exit");
+    errors_add(&store->errors, LEVEL_ERROR, &tags, message);
+    tags_clear(&tags);
+}
+
+size_t collector_finish(struct collector *collector, const int *wait_status)
+{
+    struct store *store = collector->store;
+    uint64_t deadline = clock_monotonic_ns() + (wait_status ? WORKERS_GRACE_NS : ORPHANED_GRACE_NS);
+    size_t running;
+    while ((running = cuda_source_read_last(collector->cuda)) && clock_monotonic_ns() < deadline)
+        clock_sleep(GRACE_STEP_NS);
+    if (collector->run->settings->output)
+        nvml_source_read_last(collector->nvml, cuda_source_gpus(collector->cuda));
+    host_sample(store);
+    check_for_nobody(collector, true);
+    count_own_losses(collector);
+
+    if (running)
+        errors_add_own(&store->errors, LEVEL_WARNING, NULL,
+                       "%zu of the CUDA processes still ran at the end; their last second of work "
+                       "is not counted",
+                       running);
+    if (wait_status)
+        record_outcome(collector, *wait_status);
+    else
+        errors_add_own(&store->errors, LEVEL_ERROR, NULL,
+                       "the launcher was killed, so the command was sent SIGTERM");
+    return running;
+}

@@ -1,0 +1,130 @@
+#include "sidecar/http.h"
+
+#include "base/clock.h"
+#include "sidecar/access.h"
+#include "sidecar/routes.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <event2/listener.h>
+#include <stdlib.h>
+
+#define HEADERS_MAX 16384
+#define BODY_MAX 1024
+#define IDLE_SECONDS 10
+/* Of replies that clients have not taken yet. Past it, they get 503 instead of a document. */
+#define UNSENT_MAX ((size_t)64 << 20)
+#define ACCEPT_PAUSE_NS (100 * NS_PER_MS)
+
+struct http {
+    struct evhttp *server;
+    struct collector *collector;
+    const char *token; /* NULL: none is needed. */
+    bool loopback;
+    size_t unsent;
+};
+
+static void answer(struct http *http, struct evhttp_request *request, struct reply *reply)
+{
+    struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
+    const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(request);
+    const char *host = evhttp_find_header(headers, "Host");
+    const char *path = uri ? evhttp_uri_get_path(uri) : NULL;
+    const struct route *route = path ? route_find(path) : NULL;
+
+    if (evhttp_request_get_command(request) != EVHTTP_REQ_GET) {
+        reply_error(reply, 501, "not implemented");
+    } else if (http->loopback && host && !access_host_is_loopback(host)) {
+        reply_error(reply, 403, "forbidden");
+    } else if (!route) {
+        reply_error(reply, 404, "not found");
+    } else if (route->needs_token && http->token &&
+               !access_token_matches(http->token, evhttp_find_header(headers, "Authorization"))) {
+        evhttp_add_header(evhttp_request_get_output_headers(request), "WWW-Authenticate", "Bearer");
+        reply_error(reply, 401, "unauthorized");
+    } else if (route->needs_token && http->unsent > UNSENT_MAX) {
+        reply_error(reply, 503, "too many replies wait for slow clients");
+    } else {
+        route->answer(http->collector, evhttp_uri_get_query(uri), reply);
+    }
+    if (reply->body.failed)
+        reply_error(reply, 500, "internal error");
+}
+
+static void on_sent(const void *data, size_t size, void *context)
+{
+    ((struct http *)context)->unsent -= size;
+    free((void *)data);
+}
+
+static void on_request(struct evhttp_request *request, void *context)
+{
+    struct http *http = context;
+    struct reply reply = { .status = 200, .content_type = "application/json" };
+    answer(http, request, &reply);
+
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    evhttp_add_header(headers, "Content-Type", reply.content_type);
+    evhttp_add_header(headers, "Cache-Control", "no-store");
+    evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+    /* The buffer takes the text itself, and frees it once it is sent. */
+    if (reply.body.length && evhttp_request_get_command(request) != EVHTTP_REQ_HEAD &&
+        evbuffer_add_reference(evhttp_request_get_output_buffer(request), reply.body.data,
+                               reply.body.length, on_sent, http) == 0)
+        http->unsent += reply.body.length;
+    else
+        text_clear(&reply.body);
+    evhttp_send_reply(request, reply.status, NULL, NULL);
+}
+
+static void on_pause_over(evutil_socket_t unused, short events, void *listener)
+{
+    (void)unused, (void)events;
+    evconnlistener_enable(listener);
+}
+
+/* Out of descriptors, the socket stays readable, and the loop would spin on it. */
+static void on_accept_error(struct evconnlistener *listener, void *unused)
+{
+    (void)unused;
+    struct timeval pause = clock_timeval(ACCEPT_PAUSE_NS);
+    if (event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, on_pause_over, listener,
+                        &pause) == 0)
+        evconnlistener_disable(listener);
+}
+
+int http_open(struct http **out, struct event_base *base, int socket, struct collector *collector)
+{
+    struct http *http = calloc(1, sizeof(*http));
+    if (!http)
+        return -ENOMEM;
+    const char *token = getenv("GRAPHSIGNAL_LISTEN_TOKEN");
+    http->token = token && token[0] ? token : NULL;
+    http->collector = collector;
+    http->loopback = access_socket_is_loopback(socket);
+
+    struct evhttp_bound_socket *bound;
+    if (!(http->server = evhttp_new(base)) ||
+        !(bound = evhttp_accept_socket_with_handle(http->server, socket))) {
+        http_close(http);
+        return -ENOMEM;
+    }
+    evconnlistener_set_error_cb(evhttp_bound_socket_get_listener(bound), on_accept_error);
+    evhttp_set_allowed_methods(http->server,
+                               UINT16_MAX); /* So that the refusal is ours, in JSON. */
+    evhttp_set_max_headers_size(http->server, HEADERS_MAX);
+    evhttp_set_max_body_size(http->server, BODY_MAX);
+    evhttp_set_timeout(http->server, IDLE_SECONDS);
+    evhttp_set_gencb(http->server, on_request, http);
+    *out = http;
+    return 0;
+}
+
+void http_close(struct http *http)
+{
+    if (http && http->server)
+        evhttp_free(http->server);
+    free(http);
+}

@@ -1,0 +1,114 @@
+#include "sidecar/saver.h"
+
+#include "base/file.h"
+#include "base/thread.h"
+#include "formats/signals_json.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct saver {
+    const char *path;
+    bool path_is_ours; /* The thread's own. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct text next; /* Empty: nothing waits. */
+    bool writing;
+    int result;
+};
+
+/* A crashed server is restarted at once, and would overwrite the record of why it crashed. */
+static int keep_previous(const char *path)
+{
+    char start[128], previous[PATH_MAX];
+    ssize_t length = file_read_start(path, start, sizeof(start));
+    if (length == -ENOENT || length == 0 || saved_run_succeeded(start))
+        return 0;
+    if (snprintf(previous, sizeof(previous), "%s.prev", path) >= (int)sizeof(previous))
+        return -ENAMETOOLONG;
+    return rename(path, previous) < 0 ? -errno : 0;
+}
+
+static int save(struct saver *saver, const struct text *document)
+{
+    int err = saver->path_is_ours ? 0 : keep_previous(saver->path);
+    if (err)
+        return err;
+    saver->path_is_ours = true;
+    return file_replace(saver->path, document->data, document->length, 0666);
+}
+
+static void *save_forever(void *context)
+{
+    struct saver *saver = context;
+    pthread_mutex_lock(&saver->lock);
+    for (;;) {
+        while (!saver->next.length)
+            pthread_cond_wait(&saver->changed, &saver->lock);
+        struct text document = saver->next;
+        saver->next = (struct text){ 0 };
+        saver->writing = true;
+        pthread_mutex_unlock(&saver->lock);
+
+        int result = save(saver, &document);
+        text_clear(&document);
+
+        pthread_mutex_lock(&saver->lock);
+        saver->writing = false;
+        saver->result = result;
+        pthread_cond_broadcast(&saver->changed);
+    }
+    return NULL;
+}
+
+int saver_open(struct saver **out, const char *path)
+{
+    struct saver *saver = calloc(1, sizeof(*saver));
+    if (!saver)
+        return -ENOMEM;
+    saver->path = path;
+    pthread_mutex_init(&saver->lock, NULL);
+    condition_init(&saver->changed);
+    int err = thread_start("saver", save_forever, saver);
+    if (err)
+        free(saver);
+    else
+        *out = saver;
+    return err;
+}
+
+/* Returns the result of the latest save: with `wait`, of this one. */
+static int submit(struct saver *saver, const struct store *store, bool wait)
+{
+    struct text document = { 0 };
+    saved_run_write(store, &document);
+    if (document.failed) {
+        text_clear(&document);
+        return -ENOMEM;
+    }
+    pthread_mutex_lock(&saver->lock);
+    text_clear(&saver->next);
+    saver->next = document;
+    pthread_cond_broadcast(&saver->changed);
+    while (wait && (saver->next.length || saver->writing))
+        pthread_cond_wait(&saver->changed, &saver->lock);
+    int result = saver->result;
+    pthread_mutex_unlock(&saver->lock);
+    return result;
+}
+
+void saver_save_soon(struct saver *saver, struct store *store)
+{
+    int err = submit(saver, store, false);
+    if (err)
+        errors_add_own(&store->errors, LEVEL_ERROR, NULL, "cannot save the run to %s: %s",
+                       saver->path, strerror(-err));
+}
+
+int saver_save_now(struct saver *saver, const struct store *store)
+{
+    return submit(saver, store, true);
+}

@@ -1,0 +1,19 @@
+/* saver.h: saves the run to a file. The writing is on a thread, since a disk can stall. */
+#ifndef SIDECAR_SAVER_H
+#define SIDECAR_SAVER_H
+
+#include "store/store.h"
+
+struct saver;
+
+/*
+ * Before the first save, a file that is there is kept as PATH.prev, unless it holds a run that
+ * succeeded. The saver lasts as long as the process. Returns 0 or a negative errno.
+ */
+int saver_open(struct saver **out, const char *path);
+/* Returns at once. If the save before it failed, it adds that to the store's errors. */
+void saver_save_soon(struct saver *saver, struct store *store);
+/* Returns 0 or a negative errno. */
+int saver_save_now(struct saver *saver, const struct store *store);
+
+#endif

@@ -1,0 +1,143 @@
+#include "sidecar/sidecar.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "channel/messages.h"
+#include "sidecar/collector.h"
+#include "sidecar/http.h"
+#include "sidecar/saver.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define TICK_NS NS_PER_S
+#define SAVE_PERIOD_NS (10 * NS_PER_S)
+
+struct sidecar {
+    const struct run *run;
+    struct event_base *base;
+    struct store store;
+    struct collector *collector;
+    struct http *http;
+    struct saver *saver; /* NULL: the run is not saved. */
+    uint64_t save_at_ns;
+    bool command_ended;
+    int wait_status;
+};
+
+static void tell_user(const struct sidecar *sidecar, const char *format, ...) PRINTF_LIKE(2);
+
+static void tell_user(const struct sidecar *sidecar, const char *format, ...)
+{
+    struct report_message report = { .kind = REPORT_TEXT };
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(report.text, sizeof(report.text), format, arguments);
+    va_end(arguments);
+    channel_send(sidecar->run->launcher_socket, &report, sizeof(report), -1);
+}
+
+static void on_tick(evutil_socket_t unused, short events, void *context)
+{
+    (void)unused, (void)events;
+    struct sidecar *sidecar = context;
+    collector_sample(sidecar->collector);
+    /* Half a tick early, so that a late timer does not cost a whole one. */
+    if (sidecar->saver && clock_monotonic_ns() + TICK_NS / 2 >= sidecar->save_at_ns) {
+        sidecar->save_at_ns = clock_monotonic_ns() + SAVE_PERIOD_NS;
+        saver_save_soon(sidecar->saver, &sidecar->store);
+    }
+}
+
+static void on_launcher(evutil_socket_t socket, short events, void *context)
+{
+    (void)events;
+    struct sidecar *sidecar = context;
+    struct end_message end;
+    int err = channel_receive(socket, &end, sizeof(end), NULL);
+    if (err == -EAGAIN)
+        return;
+    sidecar->command_ended = !err;
+    sidecar->wait_status = err ? 0 : end.wait_status;
+    event_base_loopbreak(sidecar->base);
+}
+
+/* Each CUDA process takes two descriptors. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static int open_parts(struct sidecar *sidecar)
+{
+    const struct run *run = sidecar->run;
+    if (!(sidecar->base = event_base_new()))
+        return -ENOMEM;
+    int err = collector_open(&sidecar->collector, sidecar->base, run, &sidecar->store);
+    if (!err)
+        err = http_open(&sidecar->http, sidecar->base, run->http_socket, sidecar->collector);
+    if (!err && run->settings->output)
+        err = saver_open(&sidecar->saver, run->settings->output);
+    return err;
+}
+
+static int serve(struct sidecar *sidecar)
+{
+    struct timeval period = clock_timeval(TICK_NS);
+    struct event *tick = event_new(sidecar->base, -1, EV_PERSIST, on_tick, sidecar);
+    struct event *launcher = event_new(sidecar->base, sidecar->run->launcher_socket,
+                                       EV_READ | EV_PERSIST, on_launcher, sidecar);
+    int err = -ENOMEM;
+    if (tick && launcher && event_add(tick, &period) == 0 && event_add(launcher, NULL) == 0) {
+        on_tick(-1, 0, sidecar);
+        err = event_base_dispatch(sidecar->base) < 0 ? -EIO : 0;
+    }
+    if (tick)
+        event_free(tick);
+    if (launcher)
+        event_free(launcher);
+    return err;
+}
+
+static void finish(struct sidecar *sidecar)
+{
+    size_t left =
+        collector_finish(sidecar->collector, sidecar->command_ended ? &sidecar->wait_status : NULL);
+    if (left)
+        tell_user(sidecar, "%zu CUDA %s left running", left,
+                  left == 1 ? "process was" : "processes were");
+    int err = sidecar->saver ? saver_save_now(sidecar->saver, &sidecar->store) : 0;
+    if (err)
+        tell_user(sidecar, "cannot save the run to %s: %s", sidecar->run->settings->output,
+                  strerror(-err));
+}
+
+void sidecar_run(const struct run *run)
+{
+    struct sidecar sidecar = { .run = run };
+    raise_descriptor_limit();
+    int err = open_parts(&sidecar);
+    if (err || (err = serve(&sidecar))) {
+        log_debug("the sidecar failed: %s", strerror(-err));
+        _exit(EXIT_FAILURE);
+    }
+    http_close(sidecar.http);
+    finish(&sidecar);
+    collector_close(sidecar.collector);
+    store_clear(&sidecar.store);
+    event_base_free(sidecar.base);
+    close(run->channel_socket);
+    channel_send(run->launcher_socket, &(struct report_message){ .kind = REPORT_DONE },
+                 sizeof(struct report_message), -1);
+    _exit(EXIT_SUCCESS); /* Not exit(): NVML's own cleanup can hang. */
+}

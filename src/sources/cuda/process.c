@@ -1,0 +1,294 @@
+#include "sources/cuda/process.h"
+
+#include "base/clock.h"
+#include "base/proc.h"
+#include "ledger/reader.h"
+#include "sources/process_resource.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LOSS_DAMAGED "damaged_ledger"
+
+static const struct {
+    enum metric time;
+    enum metric bytes; /* METRIC_COUNT: none. */
+} families[LEDGER_FAMILY_COUNT] = {
+    [LEDGER_KERNEL] = { M_cuda_kernels_nanoseconds, METRIC_COUNT },
+    [LEDGER_GRAPH] = { M_cuda_graphs_nanoseconds, METRIC_COUNT },
+    [LEDGER_MEMCPY] = { M_cuda_memcpy_nanoseconds, M_cuda_memcpy_bytes },
+    [LEDGER_MEMSET] = { M_cuda_memset_nanoseconds, M_cuda_memset_bytes },
+};
+
+static const char *const wait_names[LEDGER_WAIT_COUNT] = {
+    [LEDGER_WAIT_CONTEXT] = "context",
+    [LEDGER_WAIT_STREAM] = "stream",
+    [LEDGER_WAIT_EVENT] = "event",
+    [LEDGER_WAIT_STREAM_EVENT] = "stream_wait_event",
+};
+
+static const char *const loss_reasons[LEDGER_LOSS_COUNT] = {
+    [LEDGER_LOSS_DROPPED] = "dropped",
+    [LEDGER_LOSS_INVALID] = "invalid",
+    [LEDGER_LOSS_UNFINISHED] = "unfinished",
+    [LEDGER_LOSS_NAME] = "name_limit",
+};
+
+struct cuda_process {
+    struct ledger_reader *reader;
+    pid_t pid;
+    pid_t root;
+    uint64_t start_ticks; /* 0: unknown. */
+    struct tags tags;
+    struct ledger_status status;
+    bool has_status;
+    bool damaged;
+    uint32_t notices_reported;
+    uint64_t heartbeat;
+    uint64_t heartbeat_seen_ns;
+};
+
+struct reading {
+    struct cuda_process *process;
+    struct store *store;
+    struct series *profiles[LEDGER_FAMILY_COUNT];
+};
+
+void cuda_process_declare_losses(struct store *store)
+{
+    for (int i = 0; i < LEDGER_LOSS_COUNT; i++)
+        store_count_lost(store, loss_reasons[i], 0);
+    store_count_lost(store, LOSS_DAMAGED, 0);
+    store_add(store, M_graphsignal_unflushed_processes, NULL, 0);
+}
+
+int cuda_process_open(struct cuda_process **out, int ledger_fd, pid_t pid, pid_t root)
+{
+    struct cuda_process *process = calloc(1, sizeof(*process));
+    if (!process) {
+        close(ledger_fd);
+        return -ENOMEM;
+    }
+    int err = ledger_reader_open(&process->reader, ledger_fd);
+    if (err) {
+        cuda_process_close(process);
+        return err;
+    }
+    struct proc_stat stat;
+    process->pid = pid;
+    process->root = root;
+    process->start_ticks = proc_read_stat(pid, &stat) == 0 ? stat.start_ticks : 0;
+    process->heartbeat_seen_ns = clock_monotonic_ns();
+    tags_set_number(&process->tags, TAG_PID, pid);
+    *out = process;
+    return 0;
+}
+
+void cuda_process_close(struct cuda_process *process)
+{
+    if (!process)
+        return;
+    ledger_reader_close(process->reader);
+    tags_clear(&process->tags);
+    free(process);
+}
+
+const struct tags *cuda_process_tags(const struct cuda_process *process)
+{
+    return &process->tags;
+}
+
+static int read_status(struct cuda_process *process)
+{
+    int err = ledger_reader_status(process->reader, &process->status);
+    if (err || process->has_status)
+        return err;
+    /* Taken once: they name the process's series, which must not move. */
+    process->has_status = true;
+    for (size_t i = 0; i < LEDGER_TAGS; i++)
+        if (process->status.tags[i].key[0] && process->status.tags[i].value[0])
+            tags_set(&process->tags, process->status.tags[i].key, process->status.tags[i].value);
+    tags_set_number(&process->tags, TAG_PID, process->pid);
+    return 0;
+}
+
+static void add_to_frame(struct frame *frame, const struct ledger_totals *gained)
+{
+    frame->value += gained->nanoseconds;
+    frame->samples += gained->count;
+}
+
+static void add_change(void *context, const struct ledger_change *change)
+{
+    struct reading *reading = context;
+    struct series *series = reading->profiles[change->family];
+    if (!*change->note && series)
+        *change->note = profile_frame(&series->profile, change->name);
+    struct frame *frame = *change->note;
+    if (!frame) {
+        reading->store->metrics.refused += change->gained.count;
+        return;
+    }
+    add_to_frame(frame, &change->gained);
+
+    if (families[change->family].bytes != METRIC_COUNT) {
+        struct tags tags = { 0 };
+        tags_set_all(&tags, &reading->process->tags);
+        tags_set(&tags, "kind", frame->name);
+        store_add(reading->store, families[change->family].bytes, &tags, change->gained.bytes);
+        tags_clear(&tags);
+    }
+}
+
+/* `updated_ns` says when a source last reported, whether or not the value changed. */
+static void touch_byte_counters(struct reading *reading)
+{
+    for (int family = 0; family < LEDGER_FAMILY_COUNT; family++) {
+        const struct series *series = reading->profiles[family];
+        if (!series || families[family].bytes == METRIC_COUNT)
+            continue;
+        for (size_t i = 0; i < series->profile.frames.count; i++)
+            add_change(reading, &(struct ledger_change){
+                                    .family = family, .note = &series->profile.frames.items[i] });
+    }
+}
+
+static int read_totals(struct cuda_process *process, struct store *store, bool ended)
+{
+    struct reading reading = { .process = process, .store = store };
+    for (int i = 0; i < LEDGER_FAMILY_COUNT; i++)
+        reading.profiles[i] = series_of(&store->metrics, families[i].time, &process->tags);
+    struct series *waits = series_of(&store->metrics, M_cuda_sync_nanoseconds, &process->tags);
+
+    struct ledger_counters gained;
+    int err = ledger_reader_counters(process->reader, &gained);
+    if (err)
+        return err;
+    for (int i = 0; i < LEDGER_LOSS_COUNT; i++)
+        store_count_lost(store, loss_reasons[i], gained.losses[i]);
+    for (int i = 0; waits && i < LEDGER_WAIT_COUNT; i++) {
+        struct frame *frame;
+        if ((gained.waits[i].count || gained.waits[i].nanoseconds) &&
+            (frame = profile_frame(&waits->profile, wait_names[i])))
+            add_to_frame(frame, &gained.waits[i]);
+    }
+    touch_byte_counters(&reading);
+    return ledger_reader_rows(process->reader, ended, add_change, &reading);
+}
+
+static void format_uuid(const struct ledger_device *device, char uuid[GPU_UUID_SIZE])
+{
+    char *next = uuid + sprintf(uuid, device->is_mig ? "MIG" : "GPU");
+    for (int i = 0; i < 16; i++)
+        next += sprintf(next, i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-%02x" : "%02x",
+                        device->uuid[i]);
+}
+
+/* Without CUPTI we cannot tell which GPUs it uses, and take all that it can see. */
+static void list_gpus(const struct cuda_process *process, bool ended, struct gpu_users *gpus,
+                      struct text *list)
+{
+    static const uint8_t unknown[sizeof(process->status.devices[0].uuid)];
+    for (uint32_t i = 0; i < process->status.device_count; i++) {
+        const struct ledger_device *device = &process->status.devices[i];
+        if ((!device->used && process->status.tracing != LEDGER_TRACING_NEVER) ||
+            memcmp(device->uuid, unknown, sizeof(unknown)) == 0)
+            continue;
+        char uuid[GPU_UUID_SIZE];
+        format_uuid(device, uuid);
+        gpu_users_add(gpus, uuid, ended ? 0 : process->pid);
+        text_printf(list, "%s%s", list->length ? "," : "", uuid);
+    }
+}
+
+static void describe(struct cuda_process *process, struct store *store, struct gpu_users *gpus,
+                     bool ended)
+{
+    const struct ledger_status *status = &process->status;
+    for (; process->notices_reported < status->notice_count; process->notices_reported++)
+        errors_add_own(&store->errors, LEVEL_WARNING, &process->tags, "%s",
+                       status->notices[process->notices_reported]);
+
+    struct text list = { 0 };
+    list_gpus(process, ended, gpus, &list);
+    struct resource *resource = process_resource_see(store, process->pid, process->root);
+    if (resource) {
+        process_resource_set_command(resource, status->command, status->command_size);
+        process_resource_set_title(resource, status->title, status->title_size);
+        if (list.length)
+            tags_set_attribute(&resource->attributes, "process.gpus", list.data);
+        if (status->cupti_path[0]) {
+            tags_set_attribute(&resource->attributes, "cupti.path", status->cupti_path);
+            tags_set_number(&resource->attributes, "cupti.version", status->cupti_version);
+        }
+    }
+    text_clear(&list);
+}
+
+static bool is_age_of(const struct series *series, const void *tags)
+{
+    return series_is(series, M_cuda_data_age_nanoseconds) && tags_compare(&series->tags, tags) == 0;
+}
+
+static void read_ledger(struct cuda_process *process, struct store *store, struct gpu_users *gpus,
+                        bool ended)
+{
+    const struct ledger_status *status = &process->status;
+    /* The status comes first: the totals are then at least as complete as it says. */
+    int err = read_status(process);
+    if (process->has_status)
+        describe(process, store, gpus, ended);
+    if (err != -EBADMSG && process->has_status && status->tracing != LEDGER_TRACING_NEVER) {
+        err = read_totals(process, store, ended);
+        store_set(store, M_cuda_graph_trace_mode, &process->tags, status->node_mode != 0);
+    }
+    if (err == -EBADMSG && !process->damaged) {
+        process->damaged = true;
+        store_count_lost(store, LOSS_DAMAGED, 1);
+        errors_add_own(&store->errors, LEVEL_ERROR, &process->tags,
+                       "process %d has overwritten the profiler's memory, so its CUDA totals no "
+                       "longer rise",
+                       (int)process->pid);
+    }
+
+    uint64_t now = clock_monotonic_ns();
+    if (ended)
+        series_remove_if(&store->metrics, is_age_of, &process->tags);
+    else if (status->tracing != LEDGER_TRACING_NEVER)
+        store_set(store, M_cuda_data_age_nanoseconds, &process->tags,
+                  now - MIN(now, status->complete_until_ns));
+}
+
+void cuda_process_read(struct cuda_process *process, struct store *store, struct gpu_users *gpus)
+{
+    read_ledger(process, store, gpus, false);
+}
+
+void cuda_process_finish(struct cuda_process *process, struct store *store, struct gpu_users *gpus)
+{
+    read_ledger(process, store, gpus, true);
+    if (process->status.tracing != LEDGER_TRACING_NEVER && !ledger_reader_flushed(process->reader))
+        store_add(store, M_graphsignal_unflushed_processes, NULL, 1);
+}
+
+bool cuda_process_has_ended(struct cuda_process *process, bool connected, uint64_t silence_ns)
+{
+    if (ledger_reader_flushed(process->reader) ||
+        (kill(process->pid, 0) < 0 && errno == ESRCH && !connected))
+        return true;
+    struct proc_stat stat;
+    bool known = proc_read_stat(process->pid, &stat) == 0;
+    if (known && (!proc_is_alive(&stat) ||
+                  (process->start_ticks && stat.start_ticks != process->start_ticks)))
+        return true;
+
+    uint64_t heartbeat = ledger_reader_heartbeat(process->reader), now = clock_monotonic_ns();
+    if (connected || heartbeat != process->heartbeat || (known && proc_is_stopped(&stat)))
+        process->heartbeat_seen_ns = now;
+    process->heartbeat = heartbeat;
+    return now - process->heartbeat_seen_ns > silence_ns;
+}

@@ -1,0 +1,31 @@
+/* process.h: carries one CUDA process's ledger into the store. */
+#ifndef SOURCES_CUDA_PROCESS_H
+#define SOURCES_CUDA_PROCESS_H
+
+#include "sources/gpu_users.h"
+#include "store/store.h"
+
+struct cuda_process;
+
+/* Makes the loss counters appear, at 0. */
+void cuda_process_declare_losses(struct store *store);
+
+/* Takes the descriptor, also on failure. Returns 0 or a negative errno. */
+int cuda_process_open(struct cuda_process **out, int ledger_fd, pid_t pid, pid_t root);
+/* Accepts NULL. */
+void cuda_process_close(struct cuda_process *process);
+
+/* Adds what is new. */
+void cuda_process_read(struct cuda_process *process, struct store *store, struct gpu_users *gpus);
+/* The last read, of a process that has ended. */
+void cuda_process_finish(struct cuda_process *process, struct store *store, struct gpu_users *gpus);
+
+/*
+ * A closed socket alone proves nothing, since a workload may close every descriptor. But such a
+ * process has exec'd if its ledger then stays silent for `silence_ns`.
+ */
+bool cuda_process_has_ended(struct cuda_process *process, bool connected, uint64_t silence_ns);
+/* Its pid and rank tags. */
+const struct tags *cuda_process_tags(const struct cuda_process *process);
+
+#endif

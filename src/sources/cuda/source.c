@@ -1,0 +1,240 @@
+#include "sources/cuda/source.h"
+
+#include "base/clock.h"
+#include "sources/cuda/door.h"
+#include "sources/cuda/process.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A live process beats ten times a second, except while it waits for a flush. */
+#define SILENCE_NS (3 * NS_PER_S)
+#define SILENCE_AT_END_NS (200 * NS_PER_MS)
+#define LOSS_NO_LEDGER "no_ledger"
+
+struct member {
+    struct cuda_source *source;
+    struct cuda_process *process;
+    uint64_t ledger_id;
+    struct event *connection; /* NULL while there is none. */
+};
+
+struct cuda_source {
+    struct event_base *base;
+    const struct run *run;
+    struct store *store;
+    struct door *door;
+    struct list members;
+    struct list finished; /* Their tags, oldest first. */
+    struct gpu_users gpus;
+    bool saw_process;
+};
+
+static void disconnect(struct member *member)
+{
+    if (!member->connection)
+        return;
+    int socket = event_get_fd(member->connection);
+    event_free(member->connection);
+    close(socket);
+    member->connection = NULL;
+}
+
+static void free_member(struct member *member)
+{
+    disconnect(member);
+    cuda_process_close(member->process);
+    free(member);
+}
+
+static void free_tags(struct tags *tags)
+{
+    tags_clear(tags);
+    free(tags);
+}
+
+/* An exec, or a reused pid, puts several ledgers under one pid. */
+static bool pid_is_in_use(const struct cuda_source *source, const char *pid)
+{
+    for (size_t i = 0; i < source->members.count; i++) {
+        const struct member *member = source->members.items[i];
+        if (tags_has(cuda_process_tags(member->process), TAG_PID, pid))
+            return true;
+    }
+    for (size_t i = 0; i < source->finished.count; i++)
+        if (tags_has(source->finished.items[i], TAG_PID, pid))
+            return true;
+    return strtol(pid, NULL, 10) == source->run->workload;
+}
+
+static void remember_finished(struct cuda_source *source, const struct tags *of_process)
+{
+    struct tags *tags = calloc(1, sizeof(*tags));
+    if (!tags)
+        return;
+    tags_set_all(tags, of_process);
+    if (tags->failed || list_add(&source->finished, tags) < 0)
+        free_tags(tags);
+    if (source->finished.count <= FINISHED_PROCESSES_KEPT)
+        return;
+
+    struct tags *oldest = list_remove_at(&source->finished, 0);
+    const char *pid = tags_get(oldest, TAG_PID);
+    if (pid && !pid_is_in_use(source, pid))
+        store_merge_tagged(source->store, TAG_PID, pid, "exited", oldest);
+    free_tags(oldest);
+}
+
+static bool finish_if_ended(struct member *member, uint64_t silence_ns)
+{
+    struct cuda_source *source = member->source;
+    if (!cuda_process_has_ended(member->process, member->connection != NULL, silence_ns))
+        return false;
+    cuda_process_finish(member->process, source->store, &source->gpus);
+    list_remove(&source->members, member);
+    remember_finished(source, cuda_process_tags(member->process));
+    free_member(member);
+    return true;
+}
+
+static bool is_still_connected(const struct member *member)
+{
+    char unexpected;
+    return member->connection &&
+           channel_receive(event_get_fd(member->connection), &unexpected, 1, NULL) == -EAGAIN;
+}
+
+static void on_readable(evutil_socket_t socket, short events, void *context)
+{
+    (void)socket, (void)events;
+    struct member *member = context;
+    if (is_still_connected(member))
+        return;
+    disconnect(member);
+    finish_if_ended(member, SILENCE_NS);
+}
+
+static void report_no_ledger(struct cuda_source *source, const struct visitor *visitor, int err)
+{
+    const char *advice = err == EFBIG ? " Raise `ulimit -f` to 8 MiB or more." : "";
+    struct tags tags = { 0 };
+    tags_set_number(&tags, TAG_PID, visitor->pid);
+    store_count_lost(source->store, LOSS_NO_LEDGER, 1);
+    errors_add_own(&source->store->errors, LEVEL_ERROR, &tags,
+                   "a CUDA process is not profiled, because it could not share its totals: %s.%s",
+                   strerror(err), advice);
+    tags_clear(&tags);
+}
+
+static struct member *add_member(struct cuda_source *source, const struct visitor *visitor)
+{
+    if (visitor->ledger_fd < 0) {
+        report_no_ledger(source, visitor, visitor->hello.error ? visitor->hello.error : EBADF);
+        return NULL;
+    }
+    struct cuda_process *process = NULL;
+    int err = cuda_process_open(&process, visitor->ledger_fd, visitor->pid, source->run->workload);
+    struct member *member = err ? NULL : calloc(1, sizeof(*member));
+    if (!member || list_add(&source->members, member) < 0) {
+        report_no_ledger(source, visitor, err ? -err : ENOMEM);
+        cuda_process_close(process);
+        free(member);
+        return NULL;
+    }
+    *member = (struct member){ source, process, visitor->hello.ledger_id, NULL };
+    return member;
+}
+
+static bool on_visitor(void *context, const struct visitor *visitor)
+{
+    struct cuda_source *source = context;
+    source->saw_process = true;
+    struct member *member = NULL;
+    for (size_t i = 0; i < source->members.count; i++)
+        if (((struct member *)source->members.items[i])->ledger_id == visitor->hello.ledger_id)
+            member = source->members.items[i];
+    if (member && visitor->ledger_fd >= 0)
+        close(visitor->ledger_fd);
+    if (!member && !(member = add_member(source, visitor)))
+        return false;
+
+    disconnect(member);
+    member->connection =
+        event_new(source->base, visitor->socket, EV_READ | EV_PERSIST, on_readable, member);
+    if (member->connection)
+        event_add(member->connection, NULL);
+    return member->connection != NULL;
+}
+
+int cuda_source_open(struct cuda_source **out, struct event_base *base, const struct run *run,
+                     struct store *store)
+{
+    struct cuda_source *source = calloc(1, sizeof(*source));
+    if (!source)
+        return -ENOMEM;
+    source->base = base;
+    source->run = run;
+    source->store = store;
+    int err = door_open(&source->door, base, run, on_visitor, source);
+    if (err) {
+        cuda_source_close(source);
+        return err;
+    }
+    *out = source;
+    return 0;
+}
+
+void cuda_source_close(struct cuda_source *source)
+{
+    if (!source)
+        return;
+    door_close(source->door);
+    for (size_t i = 0; i < source->members.count; i++)
+        free_member(source->members.items[i]);
+    for (size_t i = 0; i < source->finished.count; i++)
+        free_tags(source->finished.items[i]);
+    list_clear(&source->members);
+    list_clear(&source->finished);
+    free(source);
+}
+
+static void read_members(struct cuda_source *source, uint64_t silence_ns)
+{
+    cuda_process_declare_losses(source->store);
+    store_count_lost(source->store, LOSS_NO_LEDGER, 0);
+    source->gpus.user_count = 0;
+    for (size_t i = 0; i < source->members.count;) {
+        struct member *member = source->members.items[i];
+        if (!is_still_connected(member))
+            disconnect(member);
+        if (!finish_if_ended(member, silence_ns)) {
+            cuda_process_read(member->process, source->store, &source->gpus);
+            i++;
+        }
+    }
+}
+
+void cuda_source_read(struct cuda_source *source)
+{
+    read_members(source, SILENCE_NS);
+}
+
+size_t cuda_source_read_last(struct cuda_source *source)
+{
+    door_admit_waiting(source->door);
+    read_members(source, SILENCE_AT_END_NS);
+    return source->members.count;
+}
+
+const struct gpu_users *cuda_source_gpus(const struct cuda_source *source)
+{
+    return &source->gpus;
+}
+
+bool cuda_source_saw_process(const struct cuda_source *source)
+{
+    return source->saw_process;
+}

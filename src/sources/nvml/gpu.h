@@ -1,0 +1,39 @@
+/* gpu.h: one GPU or MIG slice, and the ways of reading it. All of these may block in NVML. */
+#ifndef SOURCES_NVML_GPU_H
+#define SOURCES_NVML_GPU_H
+
+#include "sources/gpu_users.h"
+#include "sources/nvml/api.h"
+#include "store/store.h"
+
+struct gpu {
+    nvmlDevice_t handle;
+    char uuid[NVML_DEVICE_UUID_V2_BUFFER_SIZE];
+    struct gpu *card; /* For a slice, the GPU that it is part of; else NULL. */
+    struct tags tags;
+    struct tags attributes;
+    bool lost;
+
+    /* What each reader remembers. */
+    uint64_t unsupported_readings;
+    bool nvlink_unsupported;
+    bool gpm_unsupported;
+    bool has_gpm_sample;
+    nvmlGpmSample_t gpm_samples[2]; /* The previous one, and room for the next. */
+    uint64_t gpm_sampled_ns;
+};
+
+/* Returns NULL if NVML does not tell which it is. It lasts as long as the process. */
+struct gpu *gpu_open(nvmlDevice_t handle, struct gpu *card);
+/* Whether a call succeeded. Notes if it says that the GPU is lost. */
+bool gpu_answered(struct gpu *gpu, nvmlReturn_t result);
+
+/* Each adds the readings that it gets to `out`, and leaves out the rest. */
+void gpu_read_numbers(struct gpu *gpu, struct store *out);
+void gpu_read_utilization(struct gpu *gpu, uint64_t run_start_ns, struct store *out);
+void gpu_read_memory(struct gpu *gpu, struct store *out);
+void gpu_read_process_memory(struct gpu *gpu, const struct gpu_users *users, struct store *out);
+void gpu_read_nvlink(struct gpu *gpu, struct store *out);
+void gpu_read_gpm(struct gpu *gpu, struct store *out);
+
+#endif

@@ -1,0 +1,212 @@
+#include "sources/nvml/poller.h"
+
+#include "base/clock.h"
+#include "base/thread.h"
+#include "sources/nvml/visible.h"
+#include "sources/nvml/xid.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define PERIOD_NS NS_PER_S
+#define LONGEST_RETRY_NS (60 * NS_PER_S)
+
+/* Shared with the sidecar's thread. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct gpu_users users;
+    unsigned aim;      /* Rises when a round is wanted at once; 0 until the first. */
+    unsigned aim_read; /* The aim that the latest round followed. */
+    uint64_t busy_since_ns;
+    struct round *latest;
+} shared = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+/* The poller's own. */
+static struct {
+    uint64_t run_start_ns;
+    bool gpm;
+    struct list cards;
+    struct list slices;
+} own;
+
+static bool start_nvml(char *problem, size_t size)
+{
+    unsigned count = 0;
+    if (!nvml_start(problem, size))
+        return false;
+    nvml.nvmlDeviceGetCount(&count);
+    for (unsigned i = 0; i < MIN(count, GPU_LIMIT); i++) {
+        nvmlDevice_t handle; /* A GPU that denies us is not the workload's either. */
+        struct gpu *card =
+            nvml.nvmlDeviceGetHandleByIndex(i, &handle) ? NULL : gpu_open(handle, NULL);
+        if (card)
+            list_add(&own.cards, card);
+    }
+    if (!own.cards.count) {
+        string_copy(problem, size,
+                    "NVML shows no GPU. In a container, pass them in (docker run --gpus all).");
+        return false;
+    }
+    xid_watch(&own.cards);
+    return true;
+}
+
+static struct gpu *find_in(const struct list *gpus, const char *uuid)
+{
+    for (size_t i = 0; i < gpus->count; i++)
+        if (strcmp(((struct gpu *)gpus->items[i])->uuid, uuid) == 0)
+            return gpus->items[i];
+    return NULL;
+}
+
+static struct gpu *open_slice(const char *uuid)
+{
+    nvmlDevice_t handle, parent;
+    char card_uuid[NVML_DEVICE_UUID_V2_BUFFER_SIZE];
+    if (NVML_CALL(nvmlDeviceGetHandleByUUID, uuid, &handle) ||
+        NVML_CALL(nvmlDeviceGetDeviceHandleFromMigDeviceHandle, handle, &parent) ||
+        nvml.nvmlDeviceGetUUID(parent, card_uuid, sizeof(card_uuid)))
+        return NULL;
+    struct gpu *card = find_in(&own.cards, card_uuid);
+    struct gpu *slice = card && own.slices.count < GPU_LIMIT ? gpu_open(handle, card) : NULL;
+    if (slice)
+        list_add(&own.slices, slice);
+    return slice;
+}
+
+static struct gpu *find_gpu(const char *uuid)
+{
+    if (!string_starts_with(uuid, "MIG-"))
+        return find_in(&own.cards, uuid);
+    struct gpu *slice = find_in(&own.slices, uuid);
+    return slice ? slice : open_slice(uuid);
+}
+
+static void read_gpu(struct gpu *gpu, const struct gpu_users *users, struct store *out)
+{
+    gpu->lost = false;
+    gpu_read_memory(gpu, out);
+    gpu_read_process_memory(gpu, users, out);
+    /* All else would describe the whole card, not a slice of it. */
+    if (!gpu->card) {
+        gpu_read_utilization(gpu, own.run_start_ns, out);
+        if (own.gpm)
+            gpu_read_gpm(gpu, out);
+        gpu_read_numbers(gpu, out);
+        gpu_read_nvlink(gpu, out);
+    }
+    struct resource *device =
+        resources_see(&out->resources, "device", &gpu->tags, own.run_start_ns / NS_PER_S);
+    if (device)
+        tags_set_all(&device->attributes, &gpu->attributes);
+}
+
+static void read_round(struct gpu_users *users, struct round *round)
+{
+    if (!users->gpu_count)
+        visible_gpus(&own.cards, users);
+    for (size_t i = 0; i < users->gpu_count; i++) {
+        struct gpu *gpu = find_gpu(users->uuids[i]);
+        if (!gpu)
+            continue;
+        read_gpu(gpu, users, &round->readings);
+        round->lost[round->gpu_count] = gpu->lost;
+        round->gpus[round->gpu_count++] = gpu;
+    }
+}
+
+/* Returns the aim to follow, once it is time for a round. */
+static unsigned await_turn(uint64_t due_ns, struct gpu_users *users)
+{
+    pthread_mutex_lock(&shared.lock);
+    while (shared.aim == shared.aim_read &&
+           condition_wait_until(&shared.changed, &shared.lock, due_ns))
+        continue;
+    unsigned aim = shared.aim;
+    *users = shared.users;
+    shared.busy_since_ns = clock_monotonic_ns();
+    pthread_mutex_unlock(&shared.lock);
+    return aim;
+}
+
+static void hand_over(struct round *round, unsigned aim)
+{
+    pthread_mutex_lock(&shared.lock);
+    struct round *unread = shared.latest;
+    shared.latest = round;
+    shared.aim_read = aim;
+    shared.busy_since_ns = 0;
+    pthread_cond_broadcast(&shared.changed);
+    pthread_mutex_unlock(&shared.lock);
+    round_free(unread);
+}
+
+static void *poll_forever(void *unused)
+{
+    static struct gpu_users users;
+    bool started = false;
+    for (uint64_t due_ns = 0, retry_ns = PERIOD_NS;;) {
+        unsigned aim = await_turn(due_ns, &users);
+        due_ns = clock_monotonic_ns() + (started ? PERIOD_NS : retry_ns);
+        struct round *round = calloc(1, sizeof(*round));
+        if (round && !started && !(started = start_nvml(round->problem, sizeof(round->problem))))
+            retry_ns = MIN(retry_ns * 2, LONGEST_RETRY_NS);
+        if (round && started && aim)
+            read_round(&users, round);
+        hand_over(round, aim);
+    }
+    return unused;
+}
+
+int poller_start(uint64_t run_start_ns, bool gpm)
+{
+    own.run_start_ns = run_start_ns;
+    own.gpm = gpm;
+    condition_init(&shared.changed);
+    return thread_start("nvml", poll_forever, NULL);
+}
+
+void poller_aim(const struct gpu_users *users)
+{
+    pthread_mutex_lock(&shared.lock);
+    if (!shared.aim || users->gpu_count != shared.users.gpu_count) {
+        shared.aim++;
+        pthread_cond_broadcast(&shared.changed);
+    }
+    shared.users = *users;
+    pthread_mutex_unlock(&shared.lock);
+}
+
+void poller_await(uint64_t deadline_ns)
+{
+    pthread_mutex_lock(&shared.lock);
+    while (shared.aim != shared.aim_read &&
+           condition_wait_until(&shared.changed, &shared.lock, deadline_ns))
+        continue;
+    pthread_mutex_unlock(&shared.lock);
+}
+
+struct round *poller_take(void)
+{
+    pthread_mutex_lock(&shared.lock);
+    struct round *round = shared.latest;
+    shared.latest = NULL;
+    pthread_mutex_unlock(&shared.lock);
+    return round;
+}
+
+void round_free(struct round *round)
+{
+    if (round)
+        store_clear(&round->readings);
+    free(round);
+}
+
+uint64_t poller_busy_ns(void)
+{
+    pthread_mutex_lock(&shared.lock);
+    uint64_t since = shared.busy_since_ns;
+    pthread_mutex_unlock(&shared.lock);
+    return since ? clock_monotonic_ns() - since : 0;
+}

@@ -1,0 +1,28 @@
+/* poller.h: reads NVML once a second, on a thread of its own, since any call may block for good. */
+#ifndef SOURCES_NVML_POLLER_H
+#define SOURCES_NVML_POLLER_H
+
+#include "sources/nvml/gpu.h"
+
+/* What one round of reading found. */
+struct round {
+    struct store readings;             /* Its metrics and `device` resources. */
+    const struct gpu *gpus[GPU_LIMIT]; /* Their `uuid`, `card` and `tags` never change. */
+    bool lost[GPU_LIMIT];
+    size_t gpu_count;
+    char problem[512]; /* Why there are no readings, or "". */
+};
+
+/* Once in a process; the thread never ends. Returns 0 or a negative errno. */
+int poller_start(uint64_t run_start_ns, bool gpm);
+/* Names the GPUs to read. With none, they are those that the workload can see. */
+void poller_aim(const struct gpu_users *users);
+/* Waits until a round has covered the GPUs last named, or until the monotonic deadline. */
+void poller_await(uint64_t deadline_ns);
+/* The latest round, if there is a new one; free it with round_free(). */
+struct round *poller_take(void);
+void round_free(struct round *round);
+/* How long the round under way has taken; 0 between rounds. */
+uint64_t poller_busy_ns(void);
+
+#endif

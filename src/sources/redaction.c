@@ -1,0 +1,101 @@
+#include "sources/redaction.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#define REDACTED "[redacted]"
+#define SPACES " \t\r\n"
+
+static const char *const credential_names[] = {
+    "api-key",   "api_key",    "apikey",     "access-key", "access_key",
+    "accesskey", "secret-key", "secret_key", "secretkey",  "token",
+    "secret",    "password",   "passwd",     "credential", "credentials",
+};
+
+/* One or two dashes, then words that each end in - or _, then a credential's name. */
+static bool is_credential_flag(const char *flag, size_t length)
+{
+    size_t dashes = strspn(flag, "-");
+    if (dashes < 1 || dashes > 2)
+        return false;
+    for (size_t start = dashes; start < length;) {
+        for (size_t i = 0; i < COUNT_OF(credential_names); i++)
+            if (strlen(credential_names[i]) == length - start &&
+                strncasecmp(flag + start, credential_names[i], length - start) == 0)
+                return true;
+        size_t end = start;
+        while (end < length && isalnum((unsigned char)flag[end]))
+            end++;
+        if (end == start || (flag[end] != '-' && flag[end] != '_'))
+            return false;
+        start = end + 1;
+    }
+    return false;
+}
+
+/* As a shell would take it: up to a space that is not inside quotes. */
+static size_t value_length(const char *value)
+{
+    size_t length = 0;
+    for (char quote = 0; value[length] && (quote || !strchr(SPACES, value[length])); length++) {
+        if (value[length] == '\\' && value[length + 1])
+            length++;
+        else if (value[length] == quote)
+            quote = 0;
+        else if (!quote && strchr("'\"", value[length]))
+            quote = value[length];
+    }
+    return length;
+}
+
+/* Returns true if the word ends in a flag whose value is yet to come. */
+static bool add_word(const char *word, struct text *out)
+{
+    bool value_next = false;
+    for (const char *part = word; *part;) {
+        size_t length = strspn(part, SPACES);
+        if (length) {
+            text_add_bytes(out, part, length);
+        } else if (value_next && part[0] != '-') {
+            length = value_length(part);
+            text_add(out, REDACTED);
+            value_next = false;
+        } else {
+            size_t name_length = strcspn(part, "=" SPACES);
+            bool credential = is_credential_flag(part, name_length);
+            value_next = credential && part[name_length] != '=';
+            if (credential && !value_next) {
+                /* In a word of its own, the value is all the rest, spaces included. */
+                length = part == word ? strlen(word) : value_length(part);
+                text_printf(out, "%.*s=" REDACTED, (int)name_length, part);
+            } else {
+                length = strcspn(part, SPACES);
+                text_add_bytes(out, part, length);
+            }
+        }
+        part += length;
+    }
+    return value_next;
+}
+
+void redact_command_line(const char *words, size_t size, struct text *out)
+{
+    while (size && !words[size - 1]) /* A title that was shortened is padded. */
+        size--;
+    struct text ended = { 0 };
+    text_add_bytes(&ended, words, size);
+    bool value_next = false;
+    for (size_t at = 0; at < ended.length; at += strlen(ended.data + at) + 1) {
+        const char *word = ended.data + at;
+        if (at)
+            text_add_char(out, ' ');
+        if (value_next && word[0] != '-') {
+            text_add(out, REDACTED);
+            value_next = false;
+        } else {
+            value_next = add_word(word, out);
+        }
+    }
+    text_clear(&ended);
+}

@@ -1,0 +1,82 @@
+#include "store/errors.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/utf8.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define OWN_PREFIX "Graphsignal " GRAPHSIGNAL_VERSION ": "
+
+static void free_error(struct error *error)
+{
+    tags_clear(&error->tags);
+    free(error->message);
+    free(error);
+}
+
+void errors_add(struct list *errors, enum error_level level, const struct tags *tags,
+                const char *message)
+{
+    struct error *error = calloc(1, sizeof(*error));
+    if (!error)
+        return;
+    error->level = level;
+    error->message = strndup(message, utf8_prefix_size(message, ERROR_MESSAGE_MAX));
+    error->log_ns = clock_unix_ns();
+    tags_set_all(&error->tags, tags);
+    if (!error->message || list_add(errors, error) < 0)
+        free_error(error);
+    if (errors->count > ERRORS_KEPT)
+        free_error(list_remove_at(errors, 0));
+}
+
+void errors_add_own(struct list *errors, enum error_level level, const struct tags *tags,
+                    const char *format, ...)
+{
+    char message[ERROR_MESSAGE_MAX] = OWN_PREFIX;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message + strlen(OWN_PREFIX), sizeof(message) - strlen(OWN_PREFIX), format,
+              arguments);
+    va_end(arguments);
+    for (size_t i = 0; i < errors->count; i++)
+        if (strcmp(((struct error *)errors->items[i])->message, message) == 0)
+            return;
+
+    struct tags own = { 0 };
+    if (tags)
+        tags_set_all(&own, tags);
+    tags_set(&own, "scope.name", "watcher");
+    tags_set(&own, "logger", "graphsignal");
+    tags_set_number(&own, "watcher.pid", getpid());
+    errors_add(errors, level, &own, message);
+    tags_clear(&own);
+    log_debug("%s", message + strlen(OWN_PREFIX));
+}
+
+void errors_retract_own(struct list *errors, const char *start)
+{
+    for (size_t i = errors->count; i-- > 0;) {
+        const char *message = ((struct error *)errors->items[i])->message;
+        if (string_starts_with(message, OWN_PREFIX) &&
+            string_starts_with(message + strlen(OWN_PREFIX), start))
+            free_error(list_remove_at(errors, i));
+    }
+}
+
+const char *error_level_name(enum error_level level)
+{
+    return level == LEVEL_ERROR ? "error" : "warning";
+}
+
+void errors_clear(struct list *errors)
+{
+    for (size_t i = 0; i < errors->count; i++)
+        free_error(errors->items[i]);
+    list_clear(errors);
+}

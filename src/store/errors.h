@@ -1,0 +1,38 @@
+/* errors.h: the latest warnings and errors of a run, as a list of entries, oldest first. */
+#ifndef STORE_ERRORS_H
+#define STORE_ERRORS_H
+
+#include "store/tags.h"
+
+#define ERRORS_KEPT 200
+#define ERRORS_SERVED 10
+#define ERROR_MESSAGE_MAX 1024
+
+enum error_level {
+    LEVEL_WARNING,
+    LEVEL_ERROR,
+};
+
+struct error {
+    enum error_level level;
+    char *message;
+    uint64_t log_ns;
+    struct tags tags;
+};
+
+void errors_add(struct list *errors, enum error_level level, const struct tags *tags,
+                const char *message);
+
+/*
+ * What the profiler has to say about itself. A message that is in the list already is not added
+ * again, so eight ranks with one problem make one entry. `tags` may be NULL.
+ */
+void errors_add_own(struct list *errors, enum error_level level, const struct tags *tags,
+                    const char *format, ...) PRINTF_LIKE(4);
+/* Takes back those of our own that start with this text and have stopped being true. */
+void errors_retract_own(struct list *errors, const char *start);
+
+const char *error_level_name(enum error_level level);
+void errors_clear(struct list *errors);
+
+#endif

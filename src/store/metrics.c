@@ -1,0 +1,17 @@
+#include "store/metrics.h"
+
+const struct metric_info metric_infos[METRIC_COUNT] = {
+#define METRIC(name, type, help) { #name, METRIC_##type, help },
+#include "store/metrics.def"
+#undef METRIC
+};
+
+const char *metric_type_name(enum metric_type type)
+{
+    static const char *const names[METRIC_TYPE_COUNT] = {
+        [METRIC_COUNTER] = "counter",
+        [METRIC_GAUGE] = "gauge",
+        [METRIC_PROFILE] = "profile",
+    };
+    return names[type];
+}

@@ -1,0 +1,39 @@
+/* metrics.h: the name, type and meaning of every built-in metric. */
+#ifndef STORE_METRICS_H
+#define STORE_METRICS_H
+
+/* In the order of their names, which is how series of one name are sorted. */
+enum metric_type {
+    METRIC_COUNTER,
+    METRIC_GAUGE,
+    METRIC_PROFILE,
+    METRIC_TYPE_COUNT,
+};
+
+enum metric {
+#define METRIC(name, type, help) M_##name,
+#include "store/metrics.def"
+#undef METRIC
+    METRIC_COUNT,
+};
+
+struct metric_info {
+    const char *name;
+    enum metric_type type;
+    const char *help;
+};
+
+extern const struct metric_info metric_infos[METRIC_COUNT];
+
+const char *metric_type_name(enum metric_type type);
+
+/* The tags that several parts must spell alike. */
+#define TAG_PID "process.pid"
+#define TAG_ROOT_PID "process.root_pid"
+#define TAG_DEVICE_UUID "device.uuid"
+#define TAG_DEVICE_BUS_ID "device.bus_id"
+
+/* The frame that holds what did not get one of its own. */
+#define FRAME_OTHER "other"
+
+#endif

@@ -1,0 +1,63 @@
+#include "store/store.h"
+
+void store_set(struct store *store, enum metric metric, const struct tags *tags, long double value)
+{
+    series_set_number(series_of(&store->metrics, metric, tags), value);
+}
+
+void store_add(struct store *store, enum metric metric, const struct tags *tags, long double value)
+{
+    series_add_number(series_of(&store->metrics, metric, tags), value);
+}
+
+void store_count_lost(struct store *store, const char *reason, uint64_t count)
+{
+    struct tags tags = { 0 };
+    tags_set(&tags, "reason", reason);
+    store_add(store, M_graphsignal_lost_records, &tags, count);
+    tags_clear(&tags);
+}
+
+static bool has_tag(const struct series *series, const void *context)
+{
+    const struct tag *tag = context;
+    return tags_has(&series->tags, tag->key, tag->value);
+}
+
+void store_remove_tagged(struct store *store, const char *key, const char *value)
+{
+    series_remove_if(&store->metrics, has_tag, &(struct tag){ key, value });
+    resources_remove_tagged(&store->resources, key, value);
+}
+
+void store_merge_tagged(struct store *store, const char *key, const char *value, const char *merged,
+                        const struct tags *dropped)
+{
+    for (size_t i = 0, count = store->metrics.all.count; i < count; i++) {
+        const struct series *source = store->metrics.all.items[i];
+        if (source->type == METRIC_GAUGE || !tags_has(&source->tags, key, value))
+            continue;
+        struct tags tags = { 0 };
+        for (size_t j = 0; j < source->tags.pairs.count; j++) {
+            const struct tag *tag = tags_at(&source->tags, j);
+            if (!tags_get(dropped, tag->key))
+                tags_set(&tags, tag->key, tag->value);
+        }
+        tags_set(&tags, key, merged);
+        struct series *target = series_named(&store->metrics, source->name, source->type, &tags);
+        tags_clear(&tags);
+        if (target) {
+            series_add_number(target, source->number);
+            profile_add_all(&target->profile, &source->profile);
+        }
+    }
+    store_remove_tagged(store, key, value);
+}
+
+void store_clear(struct store *store)
+{
+    tags_clear(&store->context);
+    series_clear(&store->metrics);
+    errors_clear(&store->errors);
+    resources_clear(&store->resources);
+}

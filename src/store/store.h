@@ -1,0 +1,43 @@
+/* store.h: the one model of a run. Sources fill it and every view reads it. Start from { 0 }. */
+#ifndef STORE_STORE_H
+#define STORE_STORE_H
+
+#include "store/errors.h"
+#include "store/resources.h"
+#include "store/series.h"
+
+struct outcome {
+    enum {
+        OUTCOME_UNFINISHED,
+        OUTCOME_EXITED,
+        OUTCOME_SIGNALED,
+    } kind;
+    int code; /* The exit status, or the signal. */
+};
+
+struct store {
+    uint64_t start_ns;
+    struct outcome outcome;
+    struct tags context;
+    struct series_set metrics;
+    struct list errors;
+    struct list resources;
+};
+
+/* Sets a gauge or a counter. `tags` may be NULL. */
+void store_set(struct store *store, enum metric metric, const struct tags *tags, long double value);
+void store_add(struct store *store, enum metric metric, const struct tags *tags, long double value);
+/* Adds to graphsignal_lost_records. Adding 0 makes the reason appear. */
+void store_count_lost(struct store *store, const char *reason, uint64_t count);
+
+/* Removes the series and resources that have this tag. */
+void store_remove_tagged(struct store *store, const char *key, const char *value);
+/*
+ * The same, but first adds their counters and profiles to series whose tag has the value `merged`.
+ * Those keep none of the tags whose keys `dropped` has.
+ */
+void store_merge_tagged(struct store *store, const char *key, const char *value, const char *merged,
+                        const struct tags *dropped);
+void store_clear(struct store *store);
+
+#endif
