@@ -1,0 +1,7 @@
+/* commands.h: the subcommands. Each gets the words after its name and returns the exit status. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+int command_run(char **words);
+
+#endif

@@ -1,0 +1,94 @@
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/output_path.h"
+#include "launcher/launcher.h"
+#include "sidecar/sidecar.h"
+
+#include <stdlib.h>
+
+enum {
+    LISTEN_HOST,
+    LISTEN_PORT,
+    GRAPH_TRACE,
+    OUTPUT,
+    NO_GPM,
+    METRICS_PORT,
+    DCGM_EXPORTER,
+    ROCM_KERNEL_TRACE,
+    OPTION_COUNT,
+};
+
+static const struct option options[OPTION_COUNT] = {
+    [LISTEN_HOST] = { "--listen-host", NULL, "HOST", "GRAPHSIGNAL_LISTEN_HOST",
+                      "Address of the HTTP endpoint; default " DEFAULT_LISTEN_HOST },
+    [LISTEN_PORT] = { "--listen-port", NULL, "PORT", "GRAPHSIGNAL_LISTEN_PORT",
+                      "Its port, or 0 for any; default 18259 or the next free" },
+    [GRAPH_TRACE] = { "--cuda-graph-trace", NULL, "MODE", VARIABLE_GRAPH_TRACE,
+                      "graph (default) times whole graphs, node their kernels" },
+    [OUTPUT] = { "--output", "-o", "FILE", "GRAPHSIGNAL_OUTPUT",
+                 "Save the run every 10 s and at its end" },
+    [NO_GPM] = { "--no-gpm", NULL, NULL, NULL, "Leave the GPU's activity counters to DCGM" },
+    [METRICS_PORT] = { "--metrics-port", NULL, "PORT", NULL, NULL },
+    [DCGM_EXPORTER] = { "--dcgm-exporter", NULL, "URL", NULL, NULL },
+    [ROCM_KERNEL_TRACE] = { "--rocm-kernel-trace", NULL, "MODE", NULL, NULL },
+};
+
+static const struct usage usage = {
+    .arguments = "[options] [--] COMMAND [ARGUMENT...]",
+    .description = "Runs a command and profiles every CUDA process that descends from it.\n"
+                   "While it runs: curl http://" DEFAULT_LISTEN_HOST ":18259/signals",
+    .options = options,
+    .option_count = OPTION_COUNT,
+    .ends_at_first_word = true,
+};
+
+static bool read_graph_mode(const struct option_value *value, enum graph_mode *out)
+{
+    if (!value->text || graph_mode_parse(value->text, out) == 0)
+        return true;
+    /* Graphsignal runs with a bad value in the variable, so a deployment may have one. */
+    bool tolerated = value->origin == options[GRAPH_TRACE].variable;
+    log_message("%s must be graph or node, not '%s'%s", value->origin, value->text,
+                tolerated ? "; using graph" : "");
+    return tolerated;
+}
+
+static bool read_settings(const struct option_value *values, struct settings *settings)
+{
+    static char output[PATH_MAX];
+    uint64_t port = DEFAULT_LISTEN_PORT;
+    if (!option_to_u64(&values[LISTEN_PORT], 0, UINT16_MAX, &port) ||
+        !read_graph_mode(&values[GRAPH_TRACE], &settings->graph_mode))
+        return false;
+    if (!settings->command[0]) {
+        log_message("no command given; usage: %s %s", log_program(), usage.arguments);
+        return false;
+    }
+    if (values[OUTPUT].text && !output_path_resolve(values[OUTPUT].text, output))
+        return false;
+
+    settings->listen_host =
+        values[LISTEN_HOST].text ? values[LISTEN_HOST].text : DEFAULT_LISTEN_HOST;
+    settings->listen_port = (uint16_t)port;
+    settings->listen_port_named = values[LISTEN_PORT].text != NULL;
+    settings->output = values[OUTPUT].text ? output : NULL;
+    settings->gpm = !values[NO_GPM].text;
+    for (int i = METRICS_PORT; i <= ROCM_KERNEL_TRACE; i++)
+        if (values[i].text)
+            log_message("%s is not supported, and is ignored", options[i].name);
+    return true;
+}
+
+int command_run(char **words)
+{
+    struct option_value values[OPTION_COUNT];
+    struct settings settings = { .command = words };
+    enum options_result result = options_read(&usage, words, values);
+    if (result == OPTIONS_ANSWERED)
+        return EXIT_SUCCESS;
+    /* Bad usage gives 1 here, not EXIT_USAGE, as in Graphsignal. */
+    if (result == OPTIONS_REFUSED || !read_settings(values, &settings))
+        return EXIT_FAILURE;
+    return launcher_run(&settings, sidecar_run);
+}

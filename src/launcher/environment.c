@@ -1,0 +1,43 @@
+#include "launcher/environment.h"
+
+#include "base/install.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define VARIABLE_INJECTION "CUDA_INJECTION64_PATH"
+#define LIBRARY_NAME "libgraphsignal-inject.so"
+
+const char *environment_prepare(const struct run *run)
+{
+    static char problem[PATH_MAX + 256];
+
+    /* Our own library is there when one run is inside another; the inner one gets the data. */
+    const char *other = getenv(VARIABLE_INJECTION);
+    if (other && other[0] && strcmp(basename(other), LIBRARY_NAME) != 0) {
+        snprintf(problem, sizeof(problem),
+                 "kernels are not traced, because " VARIABLE_INJECTION
+                 " already names another tool (%s). Unset it to trace them.",
+                 other);
+        return problem;
+    }
+    char library[PATH_MAX];
+    int err = install_find("lib/" LIBRARY_NAME, library);
+    if (err) {
+        snprintf(problem, sizeof(problem),
+                 "kernels are not traced, because %s cannot be read (%s). Keep bin/ and lib/ "
+                 "together when you copy them.",
+                 library, strerror(-err));
+        return problem;
+    }
+
+    char channel[CHANNEL_TEXT_SIZE];
+    channel_format(&run->channel, channel);
+    setenv(VARIABLE_INJECTION, library, 1);
+    setenv(VARIABLE_CHANNEL, channel, 1);
+    if (run->settings->graph_mode != GRAPH_MODE_GRAPH || getenv(VARIABLE_GRAPH_TRACE))
+        setenv(VARIABLE_GRAPH_TRACE, graph_mode_name(run->settings->graph_mode), 1);
+    return NULL;
+}

@@ -1,0 +1,107 @@
+#include "launcher/witness.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/proc.h"
+#include "base/title.h"
+#include "channel/channel.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A sender that signals the processes one by one, as systemd does, may come to the witness last. */
+#define GRACE_NS (10 * NS_PER_MS)
+#define ANSWER_MS 500
+#define WATCH_MS 100
+
+struct question {
+    unsigned number;
+    int signal;    /* 0: watch the process instead. */
+    pid_t process; /* The signal's sender, or the one to watch. */
+    bool answer;
+};
+
+static bool got_signal(const struct question *question)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, question->signal);
+    siginfo_t info;
+    struct timespec grace = clock_timespec(GRACE_NS);
+    while (sigtimedwait(&only, &info, &grace) > 0)
+        if (info.si_pid == question->process)
+            return true;
+    return false;
+}
+
+static bool is_stopped(pid_t pid)
+{
+    struct proc_stat stat;
+    return proc_read_stat(pid, &stat) == 0 && proc_is_stopped(&stat);
+}
+
+static _Noreturn void serve(int socket)
+{
+    pid_t watched = 0;
+    for (;;) {
+        struct question question;
+        int err = channel_await(socket, &question, sizeof(question), watched ? WATCH_MS : 3600000);
+        if (err == -EAGAIN) {
+            if (watched && !is_stopped(watched) && is_stopped(getppid())) {
+                kill(getppid(), SIGCONT);
+                watched = 0;
+            }
+        } else if (err) {
+            _exit(0);
+        } else if (question.signal) {
+            watched = 0;
+            question.answer = got_signal(&question);
+            channel_send(socket, &question, sizeof(question), -1);
+        } else {
+            watched = question.process;
+        }
+    }
+}
+
+void witness_start(struct witness *witness, char *const *command)
+{
+    int sockets[2];
+    *witness = (struct witness){ .socket = -1 };
+    if (channel_pair(sockets) < 0)
+        return;
+    pid_t pid = fork();
+    if (pid == 0) {
+        /* With this title, `pkill -f` hits the witness exactly when it hits the workload. */
+        title_set("witness-of", command);
+        fd_close_inherited(&sockets[1], 1, STDERR_FILENO + 1);
+        serve(sockets[1]);
+    }
+    close(sockets[1]);
+    witness->socket = sockets[0];
+    witness->pid = pid > 0 ? pid : 0;
+}
+
+bool witness_also_got(struct witness *witness, const siginfo_t *info)
+{
+    struct question asked = { ++witness->questions, info->si_signo, info->si_pid, false }, reply;
+    if (channel_send(witness->socket, &asked, sizeof(asked), -1) == 0)
+        while (channel_await(witness->socket, &reply, sizeof(reply), ANSWER_MS) == 0)
+            if (reply.number == asked.number)
+                return reply.answer;
+    return info->si_code == SI_KERNEL; /* Without it, we know the terminal's signals at least. */
+}
+
+void witness_wake_us_with(struct witness *witness, pid_t workload)
+{
+    channel_send(witness->socket, &(struct question){ .process = workload },
+                 sizeof(struct question), -1);
+}
+
+void witness_stop(struct witness *witness)
+{
+    fd_close(&witness->socket);
+    if (witness->pid && kill(witness->pid, SIGKILL) == 0)
+        waitpid(witness->pid, NULL, 0);
+    witness->pid = 0;
+}

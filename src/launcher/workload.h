@@ -1,0 +1,13 @@
+/* workload.h: starts the user's command as a shell would. */
+#ifndef LAUNCHER_WORKLOAD_H
+#define LAUNCHER_WORKLOAD_H
+
+#include <sys/types.h>
+
+/*
+ * Blocks all of our signals; the command gets the mask and the dispositions that we came with.
+ * Returns 0, or says why it did not start and returns the status to exit with: 126 or 127.
+ */
+int workload_start(char **command, pid_t *pid);
+
+#endif
