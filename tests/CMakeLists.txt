@@ -1,0 +1,6 @@
+# Nothing here is ever installed: the stand-ins land in fakes/, outside bin/ and lib/.
+foreach(folder fakes/cuda fakes/nvml unit)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
