@@ -1,0 +1,2 @@
+add_library(floor MODULE floor.c)
+target_link_libraries(floor PRIVATE inject base ledger nvidia_headers)

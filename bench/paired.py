@@ -1,0 +1,110 @@
+"""Paired timing. Separate runs of one program can differ by more than any profiler costs, so one
+warm process for each setup stays alive, on one core, and they run short bursts in shuffled turns.
+"""
+
+import math
+import os
+import random
+import socket
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from setups import Setup
+
+Burst = list[int]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value in percent, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:+.1f}% ({self.low:+.1f} to {self.high:+.1f})"
+
+
+def median_estimate(values: list[float]) -> Estimate:
+    """The interval comes from the order statistics, so it assumes no distribution."""
+    ordered = sorted(values)
+    rank = max(0, math.floor(len(ordered) / 2 - 0.98 * math.sqrt(len(ordered))) - 1)
+    return Estimate(statistics.median(ordered), ordered[rank], ordered[-1 - rank])
+
+
+def added_time(turns: list[Burst], baseline: list[Burst]) -> Estimate:
+    pairs = zip(turns, baseline, strict=True)
+    return median_estimate([100 * (sum(ours) / sum(theirs) - 1) for ours, theirs in pairs])
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+class Worker:
+    def __init__(self, setup: Setup, command: list[str], folder: Path) -> None:
+        self.setup = setup
+        self.port = free_port()
+        self.pid = 0
+        self.log = folder / f"{self.port}.log"
+        variables = {"GRAPHSIGNAL_LISTEN_PORT": str(self.port), "XDG_STATE_HOME": str(folder)}
+        with self.log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [*setup.launcher, *command],
+                env={**os.environ, **variables, **dict(setup.variables)},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+
+    def answer(self) -> list[int]:
+        assert self.process.stdout
+        for line in self.process.stdout:
+            if line.startswith("@"):
+                return [int(word) for word in line.split()[1:]]
+        raise RuntimeError(f"{self.setup.name} ended early:\n{self.log.read_text()[-2000:]}")
+
+    def await_ready(self) -> None:
+        (self.pid,) = self.answer()
+        # Only its main thread, which has the pid for an id.
+        os.sched_setaffinity(self.pid, {max(os.sched_getaffinity(0))})
+
+    def burst(self, workload: str, steps: int) -> Burst:
+        assert self.process.stdin
+        print(workload, steps, file=self.process.stdin, flush=True)
+        return self.answer()
+
+    def dismiss(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
+
+
+class Workers:
+    def __init__(self, setups: list[Setup], command: list[str], folder: Path) -> None:
+        self.all = {setup: Worker(setup, command, folder) for setup in setups}
+
+    def __enter__(self) -> "Workers":
+        for worker in self.all.values():
+            worker.await_ready()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        for worker in self.all.values():
+            worker.dismiss()
+        for worker in self.all.values():
+            worker.process.wait()
+
+    def take_turns(self, workload: str, steps: int, seconds: float) -> dict[Setup, list[Burst]]:
+        turns: dict[Setup, list[Burst]] = {setup: [] for setup in self.all}
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            for setup in random.sample(list(turns), len(turns)):
+                turns[setup].append(self.all[setup].burst(workload, steps))
+        return turns

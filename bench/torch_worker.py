@@ -1,0 +1,46 @@
+"""A warmed-up process that runs bursts of the workloads named in its arguments.
+
+It answers each line "WORKLOAD STEPS" on stdin with a line of "@" and each step's nanoseconds.
+"""
+
+import gc
+import os
+import sys
+import time
+
+import torch
+
+import workloads
+
+
+def burst(step: workloads.Step, steps: int) -> list[int]:
+    step()  # The first one after a rest pays for cold caches and a context switch.
+    times = []
+    for _ in range(steps):
+        started = time.perf_counter_ns()
+        step()
+        times.append(time.perf_counter_ns() - started)
+    return times
+
+
+def main() -> None:
+    steps = {name: workloads.BUILDERS[name]() for name in sys.argv[1:]}
+    for step in steps.values():
+        burst(step, 20)
+    gc.collect()
+    gc.freeze()
+    print("@", os.getpid(), flush=True)
+
+    for line in sys.stdin:
+        name, count = line.split()
+        if "BENCH_TORCH_PROFILER" in os.environ:
+            # Only the steps are timed, not the making of its trace.
+            with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]):
+                times = burst(steps[name], int(count))
+        else:
+            times = burst(steps[name], int(count))
+        print("@", *times, flush=True)
+
+
+if __name__ == "__main__":
+    main()
