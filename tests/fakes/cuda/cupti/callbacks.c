@@ -1,0 +1,80 @@
+#include "cupti/callbacks.h"
+
+#include "cupti/library.h"
+
+#include <stdatomic.h>
+
+#define ID_LIMIT CUPTI_DRIVER_TRACE_CBID_SIZE
+
+static struct CUpti_Subscriber_st {
+    _Atomic bool taken;
+    _Atomic CUpti_CallbackFunc callback;
+    void *_Atomic context;
+    _Atomic bool enabled[CUPTI_CB_DOMAIN_SIZE][ID_LIMIT];
+} slot;
+
+void callbacks_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
+{
+    if (slot.enabled[domain][id])
+        slot.callback(slot.context, domain, id, data);
+}
+
+static void enable_domain(CUpti_CallbackDomain domain, bool enable)
+{
+    for (int id = 0; id < ID_LIMIT; id++)
+        slot.enabled[domain][id] = enable;
+}
+
+void callbacks_reset(void)
+{
+    for (int domain = 0; domain < CUPTI_CB_DOMAIN_SIZE; domain++)
+        enable_domain(domain, false);
+    slot.taken = false;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
+                           void *context)
+{
+    CUptiResult result = library_attach();
+    if (result != CUPTI_SUCCESS)
+        return result;
+    if (atomic_exchange(&slot.taken, true))
+        return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    slot.callback = callback;
+    slot.context = context;
+    *subscriber = &slot;
+    return CUPTI_SUCCESS;
+}
+
+static bool is_subscribed(CUpti_SubscriberHandle subscriber)
+{
+    return subscriber == &slot && slot.taken;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
+{
+    if (!is_subscribed(subscriber))
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    callbacks_reset();
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+    CUpti_CallbackId first_unknown =
+        library_version < VERSION_13_0 ? CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize_v2 : ID_LIMIT;
+    if (!is_subscribed(subscriber) || domain >= CUPTI_CB_DOMAIN_SIZE || id >= first_unknown)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    slot.enabled[domain][id] = enable;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                              CUpti_CallbackDomain domain)
+{
+    if (!is_subscribed(subscriber) || domain >= CUPTI_CB_DOMAIN_SIZE)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    enable_domain(domain, enable);
+    return CUPTI_SUCCESS;
+}

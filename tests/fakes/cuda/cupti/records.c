@@ -1,0 +1,144 @@
+#include "cupti/records.h"
+
+#include "cupti/buffers.h"
+#include "cupti/library.h"
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <string.h>
+
+/* A record's reserved pointer holds its work's `ready_ns`. */
+#define LAYOUT(of_12, of_13, reserved)                                                             \
+    {                                                                                              \
+        sizeof(of_12), sizeof(of_13), offsetof(of_13, end), offsetof(of_13, reserved)              \
+    }
+
+static const struct layout {
+    size_t size_in_12;
+    size_t size_in_13;
+    size_t end_offset;
+    size_t ready_offset;
+} layouts[CUPTI_ACTIVITY_KIND_COUNT] = {
+    [CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL] =
+        LAYOUT(CUpti_ActivityKernel9, CUpti_ActivityKernel10, reserved0),
+    [CUPTI_ACTIVITY_KIND_MEMCPY] = LAYOUT(CUpti_ActivityMemcpy5, CUpti_ActivityMemcpy6, reserved0),
+    [CUPTI_ACTIVITY_KIND_MEMCPY2] =
+        LAYOUT(CUpti_ActivityMemcpyPtoP4, CUpti_ActivityMemcpyPtoP4, reserved0),
+    [CUPTI_ACTIVITY_KIND_MEMSET] = LAYOUT(CUpti_ActivityMemset4, CUpti_ActivityMemset4, reserved0),
+    [CUPTI_ACTIVITY_KIND_GRAPH_TRACE] =
+        LAYOUT(CUpti_ActivityGraphTrace, CUpti_ActivityGraphTrace2, reserved),
+};
+
+/* Odd while the kind is on. */
+static _Atomic uint32_t switches[CUPTI_ACTIVITY_KIND_COUNT];
+
+static size_t size_of(CUpti_ActivityKind kind)
+{
+    return library_version < VERSION_13_0 ? layouts[kind].size_in_12 : layouts[kind].size_in_13;
+}
+
+/* Only fields that every version has are set. */
+#define FILL_COMMON(record, work)                                                                  \
+    ((record)->kind = (work)->kind, (record)->start = (work)->start, (record)->end = (work)->end,  \
+     (record)->deviceId = (work)->device, (record)->streamId = (work)->stream,                     \
+     (record)->correlationId = (work)->correlation, (record)->graphId = (work)->graph)
+
+static void fill(void *record, const struct fake_work *work)
+{
+    if (work->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+        CUpti_ActivityKernel9 *kernel = record;
+        FILL_COMMON(kernel, work);
+        kernel->name = work->name;
+    } else if (work->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+        CUpti_ActivityMemcpy5 *copy = record;
+        FILL_COMMON(copy, work);
+        copy->copyKind = work->variant;
+        copy->bytes = work->bytes;
+    } else if (work->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+        CUpti_ActivityMemcpyPtoP4 *copy = record;
+        FILL_COMMON(copy, work);
+        copy->copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP;
+        copy->bytes = work->bytes;
+    } else if (work->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+        CUpti_ActivityMemset4 *set = record;
+        FILL_COMMON(set, work);
+        set->memoryKind = work->variant;
+        set->bytes = work->bytes;
+    } else {
+        CUpti_ActivityGraphTrace *replay = record;
+        FILL_COMMON(replay, work);
+    }
+}
+
+void records_write(const struct fake_work *work)
+{
+    /* For a graph the driver has looked, and a switch since then must not lose the replay. */
+    if (work->kind != CUPTI_ACTIVITY_KIND_GRAPH_TRACE && switches[work->kind] % 2 == 0)
+        return;
+    size_t size = size_of(work->kind);
+    uint8_t *record = buffers_begin_record(size, work->ready_ns);
+    if (!record)
+        return;
+    memset(record, 0, size);
+    fill(record, work);
+    memcpy(record + layouts[work->kind].ready_offset, &work->ready_ns, sizeof(work->ready_ns));
+    buffers_end_record();
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t valid_size, CUpti_Activity **record)
+{
+    uint8_t *next = *record ? (uint8_t *)*record + size_of((*record)->kind) : buffer;
+    if (next >= buffer + valid_size)
+        return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    *record = (CUpti_Activity *)next;
+    return CUPTI_SUCCESS;
+}
+
+void records_cut_unfinished(uint8_t *buffer, size_t valid_size, uint64_t now_ns)
+{
+    CUpti_Activity *record = NULL;
+    while (cuptiActivityGetNextRecord(buffer, valid_size, &record) == CUPTI_SUCCESS) {
+        const struct layout *layout = &layouts[record->kind];
+        uint64_t ready_ns;
+        memcpy(&ready_ns, (uint8_t *)record + layout->ready_offset, sizeof(ready_ns));
+        if (ready_ns > now_ns)
+            memset((uint8_t *)record + layout->end_offset, 0, sizeof(uint64_t));
+    }
+}
+
+static CUptiResult switch_kind(CUpti_ActivityKind kind, bool on)
+{
+    if (kind >= CUPTI_ACTIVITY_KIND_COUNT)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    uint32_t count = switches[kind];
+    while (count % 2 != on && !atomic_compare_exchange_weak(&switches[kind], &count, count + 1))
+        continue;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
+{
+    CUptiResult result = library_attach();
+    return result == CUPTI_SUCCESS ? switch_kind(kind, true) : result;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind)
+{
+    return switch_kind(kind, false);
+}
+
+bool fake_cupti_is_enabled(CUpti_ActivityKind kind)
+{
+    return switches[kind] % 2;
+}
+
+uint32_t records_graph_trace_switches(void)
+{
+    return switches[CUPTI_ACTIVITY_KIND_GRAPH_TRACE];
+}
+
+void records_reset(void)
+{
+    for (int kind = 0; kind < CUPTI_ACTIVITY_KIND_COUNT; kind++)
+        switch_kind(kind, false);
+}

@@ -1,0 +1,61 @@
+/* stand_in.h: what the stand-in driver, the stand-in CUPTI and their program share. */
+#ifndef FAKES_STAND_IN_H
+#define FAKES_STAND_IN_H
+
+/* Whatever NVIDIA's headers declare is exported once it is defined. */
+#pragma GCC visibility push(default)
+#include <cupti.h>
+#include <stdbool.h>
+
+/* What the GPU is to make of the work that a thread submits. */
+struct fake_script {
+    uint64_t duration_ns;
+    uint8_t variant; /* A copy's CUpti_ActivityMemcpyKind, a memset's CUpti_ActivityMemoryKind. */
+    bool slow;       /* It takes that long in real time; other work is finished at once. */
+    bool nameless;   /* A kernel's record has a NULL name. */
+    bool stamped;    /* The record has the two timestamps below, however wrong. */
+    uint64_t start;
+    uint64_t end;
+};
+
+/* One piece of work on its way to the GPU. */
+struct fake_work {
+    CUpti_ActivityKind kind;
+    uint8_t variant;
+    const char *name;
+    uint64_t bytes;
+    uint64_t start;
+    uint64_t end;
+    uint64_t ready_ns; /* The wall clock time at which it is finished; 0 if it already is. */
+    uint32_t device;
+    uint32_t stream;
+    uint32_t correlation;
+    uint32_t graph;
+};
+
+struct fake_tool_state {
+    uint32_t graph_trace_switches; /* Odd while graph trace is on. */
+    uint32_t detaches;
+};
+
+/* How the driver reaches a CUPTI that has attached. */
+struct fake_tool {
+    void (*notify)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
+    void (*record)(const struct fake_work *work);
+    struct fake_tool_state (*state)(void);
+};
+
+/* In the driver. A script holds for the calling thread until its next one. */
+void fake_cuda_script(const struct fake_script *script);
+void fake_cuda_attach(const struct fake_tool *tool);
+uint32_t fake_cuda_context_device(CUcontext context);
+uint32_t fake_cuda_graph_id(CUgraph graph);
+uint32_t fake_cuda_executable_id(CUgraphExec executable);
+
+/* In CUPTI. The first returns false for a fault that it does not know. */
+bool fake_cupti_fault(const char *name, uint64_t count);
+bool fake_cupti_is_enabled(CUpti_ActivityKind kind);
+bool fake_cupti_has_buffer_callbacks(void);
+#pragma GCC visibility pop
+
+#endif
