@@ -6,6 +6,7 @@
 
 #define REDACTED "[redacted]"
 #define SPACES " \t\r\n"
+#define QUOTES "'\""
 
 static const char *const credential_names[] = {
     "api-key",   "api_key",    "apikey",     "access-key", "access_key",
@@ -43,7 +44,7 @@ static size_t value_length(const char *value)
             length++;
         else if (value[length] == quote)
             quote = 0;
-        else if (!quote && strchr("'\"", value[length]))
+        else if (!quote && strchr(QUOTES, value[length]))
             quote = value[length];
     }
     return length;
@@ -54,7 +55,7 @@ static bool add_word(const char *word, struct text *out)
 {
     bool value_next = false;
     for (const char *part = word; *part;) {
-        size_t length = strspn(part, SPACES);
+        size_t length = string_starts_with(part, "\\\n") ? 2 : strspn(part, SPACES);
         if (length) {
             text_add_bytes(out, part, length);
         } else if (value_next && part[0] != '-') {
@@ -62,8 +63,9 @@ static bool add_word(const char *word, struct text *out)
             text_add(out, REDACTED);
             value_next = false;
         } else {
-            size_t name_length = strcspn(part, "=" SPACES);
-            bool credential = is_credential_flag(part, name_length);
+            size_t quotes = strspn(part, QUOTES);
+            size_t name_length = quotes + strcspn(part + quotes, "=" SPACES QUOTES);
+            bool credential = is_credential_flag(part + quotes, name_length - quotes);
             value_next = credential && part[name_length] != '=';
             if (credential && !value_next) {
                 /* In a word of its own, the value is all the rest, spaces included. */
