@@ -1,0 +1,122 @@
+#include "store/store.h"
+#include "unit.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* The result lasts until the next call. */
+static const struct tags *tags_of(const char *pid, const char *key, const char *value)
+{
+    static struct tags tags;
+    tags_clear(&tags);
+    tags_set(&tags, TAG_PID, pid);
+    if (key)
+        tags_set(&tags, key, value);
+    return &tags;
+}
+
+static struct frame *kernel(struct store *store, const struct tags *tags, const char *name)
+{
+    return profile_frame(&series_of(&store->metrics, M_cuda_kernels_nanoseconds, tags)->profile,
+                         name);
+}
+
+static uint64_t copied(struct store *store, const char *pid, const char *kind)
+{
+    return (uint64_t)series_of(&store->metrics, M_cuda_memcpy_bytes, tags_of(pid, "kind", kind))
+        ->number;
+}
+
+static void merge(struct store *store, const char *pid)
+{
+    store_merge_tagged(store, TAG_PID, pid, "exited", tags_of(pid, "process.rank", "any"));
+}
+
+TEST(merged_counters_add_up_by_their_other_tags)
+{
+    struct store store = { 0 };
+    uint64_t beyond_a_double = (UINT64_C(1) << 60) + 1;
+    store_add(&store, M_cuda_memcpy_bytes, tags_of("1", "kind", "up"), beyond_a_double);
+    store_add(&store, M_cuda_memcpy_bytes, tags_of("2", "kind", "up"), 2);
+    store_add(&store, M_cuda_memcpy_bytes, tags_of("2", "kind", "down"), 4);
+    store_add(&store, M_cuda_memcpy_bytes, tags_of("3", "kind", "up"), 8);
+    merge(&store, "1");
+    merge(&store, "2");
+    assert_int_equal(store.metrics.all.count, 3);
+    assert_int_equal(copied(&store, "exited", "up"), beyond_a_double + 2);
+    assert_int_equal(copied(&store, "exited", "down"), 4);
+    assert_int_equal(copied(&store, "3", "up"), 8);
+    store_clear(&store);
+}
+
+TEST(a_thousand_merged_processes_leave_one_profile)
+{
+    struct store store = { 0 };
+    for (int i = 0; i < 1000; i++) {
+        char pid[16];
+        snprintf(pid, sizeof(pid), "%d", i);
+        const struct tags *tags = tags_of(pid, "process.rank", pid);
+        struct frame *frame = kernel(&store, tags, i % 4 ? "common" : "rare");
+        frame->value += 10;
+        frame->samples++;
+        store_set(&store, M_cuda_graph_trace_mode, tags, 1);
+        resources_see(&store.resources, "process", tags, 0);
+        merge(&store, pid);
+    }
+    assert_int_equal(store.metrics.all.count, 1);
+    assert_int_equal(store.resources.count, 0);
+    assert_int_equal(kernel(&store, tags_of("exited", NULL, NULL), "common")->value, 7500);
+    assert_int_equal(kernel(&store, tags_of("exited", NULL, NULL), "rare")->samples, 250);
+    store_remove_tagged(&store, TAG_PID, "exited");
+    assert_int_equal(store.metrics.names.count, 0);
+    store_clear(&store);
+}
+
+TEST(frames_past_the_limit_merge_into_other)
+{
+    struct store store = { 0 };
+    struct profile *first =
+        &series_of(&store.metrics, M_cuda_kernels_nanoseconds, tags_of("1", NULL, NULL))->profile;
+    for (int i = 0; i < PROFILE_FRAME_LIMIT; i++) {
+        char name[16];
+        snprintf(name, sizeof(name), "%d", i);
+        profile_frame(first, name)->value = 1;
+    }
+    kernel(&store, tags_of("2", NULL, NULL), "late")->value = 5;
+    kernel(&store, tags_of("2", NULL, NULL), "7")->value = 3;
+    merge(&store, "1");
+    merge(&store, "2");
+    assert_int_equal(kernel(&store, tags_of("exited", NULL, NULL), FRAME_OTHER)->value, 5);
+    assert_int_equal(kernel(&store, tags_of("exited", NULL, NULL), "7")->value, 4);
+    store_clear(&store);
+}
+
+TEST(a_value_that_is_not_finite_changes_nothing)
+{
+    struct store store = { 0 };
+    store_add(&store, M_cuda_memcpy_bytes, tags_of("1", "kind", "up"), 3);
+    store_add(&store, M_cuda_memcpy_bytes, tags_of("1", "kind", "up"), NAN);
+    assert_int_equal(copied(&store, "1", "up"), 3);
+    store_clear(&store);
+}
+
+TEST(tags_that_join_to_the_same_text_stay_apart)
+{
+    struct store store = { 0 };
+    store_add(&store, M_cuda_memcpy_bytes, tags_of("1", "ab", "c"), 1);
+    store_add(&store, M_cuda_memcpy_bytes, tags_of("1", "a", "bc"), 1);
+    assert_int_equal(store.metrics.all.count, 2);
+    store_clear(&store);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(merged_counters_add_up_by_their_other_tags),
+        cmocka_unit_test(a_thousand_merged_processes_leave_one_profile),
+        cmocka_unit_test(frames_past_the_limit_merge_into_other),
+        cmocka_unit_test(a_value_that_is_not_finite_changes_nothing),
+        cmocka_unit_test(tags_that_join_to_the_same_text_stay_apart),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
