@@ -119,12 +119,15 @@ int launcher_run(const struct settings *settings, sidecar_function *run_sidecar)
 {
     struct launcher launcher = { .run.settings = settings };
     struct run *run = &launcher.run;
+    /* A notice of ours that nobody reads must not keep the command from starting. */
+    void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
     if (open_sockets(run) < 0)
         return EXIT_FAILURE;
     run->start_ns = clock_unix_ns();
     random_hex(run->instance_id, sizeof(run->instance_id));
     if ((run->cannot_trace = environment_prepare(run)))
         log_message("%s", run->cannot_trace);
+    signal(SIGPIPE, on_broken_pipe);
 
     int exit_status = workload_start(settings->command, &run->workload);
     if (exit_status)
