@@ -82,14 +82,25 @@ void witness_start(struct witness *witness, char *const *command)
     witness->pid = pid > 0 ? pid : 0;
 }
 
+/* A terminal sends these to a whole group, but its hangup to the session's leader alone. */
+static bool is_from_terminal_to_group(const siginfo_t *info)
+{
+    int number = info->si_signo;
+    return info->si_code == SI_KERNEL &&
+           (number == SIGINT || number == SIGQUIT || number == SIGWINCH || number == SIGTSTP ||
+            number == SIGTTIN || number == SIGTTOU);
+}
+
 bool witness_also_got(struct witness *witness, const siginfo_t *info)
 {
+    /* The witness may have seen two of these as one. It is still asked, to take its copy. */
+    bool certain = is_from_terminal_to_group(info);
     struct question asked = { ++witness->questions, info->si_signo, info->si_pid, false }, reply;
     if (channel_send(witness->socket, &asked, sizeof(asked), -1) == 0)
         while (channel_await(witness->socket, &reply, sizeof(reply), ANSWER_MS) == 0)
             if (reply.number == asked.number)
-                return reply.answer;
-    return info->si_code == SI_KERNEL; /* Without it, we know the terminal's signals at least. */
+                return reply.answer || certain;
+    return certain;
 }
 
 void witness_wake_us_with(struct witness *witness, pid_t workload)
