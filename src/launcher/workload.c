@@ -17,16 +17,26 @@
 
 static bool python_has_module(const char *python, const char *module)
 {
-    static const char check[] = "import importlib.util, sys\n"
-                                "sys.exit(not importlib.util.find_spec(sys.argv[1].split('.')[0]))";
+    /* It imports nothing of the module's. Any folder passes for a package, but few can be run. */
+    static const char check[] =
+        "import importlib.machinery, importlib.util, sys\n"
+        "top, _, rest = sys.argv[1].partition('.')\n"
+        "spec = importlib.util.find_spec(top)\n"
+        "if spec and spec.submodule_search_locations and not rest:\n"
+        "    folders = list(spec.submodule_search_locations)\n"
+        "    spec = importlib.machinery.PathFinder.find_spec('__main__', folders)\n"
+        "sys.exit(not spec)";
     int status;
+    void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
     pid_t pid = fork();
     if (pid == 0) {
         fd_close_inherited(NULL, 0, STDERR_FILENO + 1);
         execlp(python, python, "-c", check, module, NULL);
         _exit(NOT_FOUND);
     }
-    return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
+    bool found = pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
+    signal(SIGCHLD, on_child);
+    return found;
 }
 
 /* `graphsignal-run sglang.launch_server ...` means `python -m sglang.launch_server ...`. */
