@@ -5,40 +5,54 @@
 #include "formats/signals_json.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct saver {
     const char *path;
     bool path_is_ours; /* The thread's own. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    struct text next; /* Empty: nothing waits. */
+    struct text next;  /* Empty: nothing waits. */
+    uint64_t start_ns; /* Of the run that `next` holds. */
     bool writing;
     int result;
 };
 
-/* A crashed server is restarted at once, and would overwrite the record of why it crashed. */
-static int keep_previous(const char *path)
+/* An earlier sidecar of this run may have saved it. */
+static bool is_this_run(const char *start, uint64_t start_ns)
 {
-    char start[128], previous[PATH_MAX];
+    char member[48];
+    snprintf(member, sizeof(member), "\"start_ns\":%" PRIu64 ",", start_ns);
+    return strstr(start, member) != NULL;
+}
+
+/* A crashed server is restarted at once, and would overwrite the record of why it crashed. */
+static int keep_previous(const char *path, uint64_t start_ns)
+{
+    char start[256], previous[PATH_MAX];
     ssize_t length = file_read_start(path, start, sizeof(start));
-    if (length == -ENOENT || length == 0 || saved_run_succeeded(start))
+    if (length == -ENOENT || length == 0 || saved_run_succeeded(start) ||
+        is_this_run(start, start_ns))
         return 0;
     if (snprintf(previous, sizeof(previous), "%s.prev", path) >= (int)sizeof(previous))
         return -ENAMETOOLONG;
     return rename(path, previous) < 0 ? -errno : 0;
 }
 
-static int save(struct saver *saver, const struct text *document)
+static int save(struct saver *saver, const struct text *document, uint64_t start_ns)
 {
-    int err = saver->path_is_ours ? 0 : keep_previous(saver->path);
+    struct stat old; /* A private file stays private, also when it moves to .prev. */
+    mode_t mode = stat(saver->path, &old) == 0 ? old.st_mode & 0777 : 0666;
+    int err = saver->path_is_ours ? 0 : keep_previous(saver->path, start_ns);
     if (err)
         return err;
     saver->path_is_ours = true;
-    return file_replace(saver->path, document->data, document->length, 0666);
+    return file_replace(saver->path, document->data, document->length, mode);
 }
 
 static void *save_forever(void *context)
@@ -49,11 +63,12 @@ static void *save_forever(void *context)
         while (!saver->next.length)
             pthread_cond_wait(&saver->changed, &saver->lock);
         struct text document = saver->next;
+        uint64_t start_ns = saver->start_ns;
         saver->next = (struct text){ 0 };
         saver->writing = true;
         pthread_mutex_unlock(&saver->lock);
 
-        int result = save(saver, &document);
+        int result = save(saver, &document, start_ns);
         text_clear(&document);
 
         pthread_mutex_lock(&saver->lock);
@@ -92,6 +107,7 @@ static int submit(struct saver *saver, const struct store *store, bool wait)
     pthread_mutex_lock(&saver->lock);
     text_clear(&saver->next);
     saver->next = document;
+    saver->start_ns = store->start_ns;
     pthread_cond_broadcast(&saver->changed);
     while (wait && (saver->next.length || saver->writing))
         pthread_cond_wait(&saver->changed, &saver->lock);
