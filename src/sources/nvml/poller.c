@@ -5,6 +5,7 @@
 #include "sources/nvml/visible.h"
 #include "sources/nvml/xid.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,8 @@ static struct {
     unsigned aim;      /* Rises when a round is wanted at once; 0 until the first. */
     unsigned aim_read; /* The aim that the latest round followed. */
     uint64_t busy_since_ns;
+    const struct gpu *chosen[GPU_LIMIT];
+    size_t chosen_count;
     struct round *latest;
 } shared = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
@@ -96,23 +99,44 @@ static void read_gpu(struct gpu *gpu, const struct gpu_users *users, struct stor
         gpu_read_numbers(gpu, out);
         gpu_read_nvlink(gpu, out);
     }
+    if (gpu->lost)
+        return;
     struct resource *device =
         resources_see(&out->resources, "device", &gpu->tags, own.run_start_ns / NS_PER_S);
     if (device)
         tags_set_all(&device->attributes, &gpu->attributes);
 }
 
+static void announce_choice(const struct round *round)
+{
+    pthread_mutex_lock(&shared.lock);
+    memcpy(shared.chosen, round->gpus, sizeof(shared.chosen));
+    shared.chosen_count = round->gpu_count;
+    pthread_mutex_unlock(&shared.lock);
+}
+
 static void read_round(struct gpu_users *users, struct round *round)
 {
     if (!users->gpu_count)
         visible_gpus(&own.cards, users);
+    struct gpu *gpus[GPU_LIMIT];
+    size_t count = 0;
     for (size_t i = 0; i < users->gpu_count; i++) {
         struct gpu *gpu = find_gpu(users->uuids[i]);
-        if (!gpu)
-            continue;
-        read_gpu(gpu, users, &round->readings);
-        round->lost[round->gpu_count] = gpu->lost;
-        round->gpus[round->gpu_count++] = gpu;
+        if (gpu) {
+            round->gpus[count] = gpu;
+            gpus[count++] = gpu;
+        }
+    }
+    round->gpu_count = count;
+    if (users->gpu_count && !count)
+        snprintf(round->problem, sizeof(round->problem),
+                 "NVML does not show %s. Check that `nvidia-smi -L` lists it here.",
+                 users->uuids[0]);
+    announce_choice(round);
+    for (size_t i = 0; i < count; i++) {
+        read_gpu(gpus[i], users, &round->readings);
+        round->lost[i] = gpus[i]->lost;
     }
 }
 
@@ -201,6 +225,15 @@ void round_free(struct round *round)
     if (round)
         store_clear(&round->readings);
     free(round);
+}
+
+size_t poller_chosen(const struct gpu *gpus[GPU_LIMIT])
+{
+    pthread_mutex_lock(&shared.lock);
+    memcpy(gpus, shared.chosen, sizeof(shared.chosen));
+    size_t count = shared.chosen_count;
+    pthread_mutex_unlock(&shared.lock);
+    return count;
 }
 
 uint64_t poller_busy_ns(void)

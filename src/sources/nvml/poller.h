@@ -22,6 +22,8 @@ void poller_await(uint64_t deadline_ns);
 /* The latest round, if there is a new one; free it with round_free(). */
 struct round *poller_take(void);
 void round_free(struct round *round);
+/* The GPUs of the round under way, or of the last one. Returns how many. */
+size_t poller_chosen(const struct gpu *gpus[GPU_LIMIT]);
 /* How long the round under way has taken; 0 between rounds. */
 uint64_t poller_busy_ns(void);
 

@@ -97,21 +97,33 @@ static void show_round(struct nvml_source *source, struct round *round)
                            "%s has fallen off the bus or cannot be reached", round->gpus[i]->uuid);
 }
 
+static void show_xids(const struct gpu *const *gpus, size_t count, struct store *store)
+{
+    for (size_t i = 0; i < count; i++)
+        xid_publish(gpus[i]->card ? gpus[i]->card : gpus[i], store);
+}
+
+static void show_stuck(struct store *store)
+{
+    series_remove_if(&store->metrics, is_gauge_missing_from, &(struct series_set){ 0 });
+    errors_add_own(
+        &store->errors, LEVEL_WARNING, NULL,
+        "an NVML call has not returned for 5 s; the GPU gauges are withheld until it does");
+    /* No round may ever name these GPUs, and an XID is the likely reason. */
+    const struct gpu *chosen[GPU_LIMIT];
+    size_t count = poller_chosen(chosen);
+    show_xids(chosen, count, store);
+}
+
 static void take_results(struct nvml_source *source)
 {
     struct round *round = poller_take();
     if (round)
         show_round(source, round);
-    if (poller_busy_ns() > STUCK_NS) {
-        series_remove_if(&source->store->metrics, is_gauge_missing_from, &(struct series_set){ 0 });
-        errors_add_own(
-            &source->store->errors, LEVEL_WARNING, NULL,
-            "an NVML call has not returned for 5 s; the GPU gauges are withheld until it does");
-    }
-    for (size_t i = 0; source->round && i < source->round->gpu_count; i++) {
-        const struct gpu *gpu = source->round->gpus[i];
-        xid_publish(gpu->card ? gpu->card : gpu, source->store);
-    }
+    if (poller_busy_ns() > STUCK_NS)
+        show_stuck(source->store);
+    if (source->round)
+        show_xids(source->round->gpus, source->round->gpu_count, source->store);
 }
 
 void nvml_source_read(struct nvml_source *source, const struct gpu_users *users)
