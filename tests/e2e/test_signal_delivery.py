@@ -1,0 +1,95 @@
+"""Each signal reaches the workload once, however it is sent."""
+
+import os
+import signal
+
+import pytest
+from launching import SIGNAL_PRINTER, children, python, run_to_end, shell, workload_of
+
+from harness import wait_for
+
+NAMES = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGTERM", "SIGWINCH", "SIGALRM"]
+
+
+def start_printer(launch, prelude=""):
+    run = launch(*python(prelude + SIGNAL_PRINTER))
+    run.await_output("ready")
+    run.get("/health")
+    return run
+
+
+def received(run):
+    """The launcher takes the highest signal last, so any duplicate arrives before this one."""
+    run.process.send_signal(signal.SIGRTMAX)
+    run.finish()
+    return [line.removeprefix("got ") for line in run.stdout.splitlines()[1:]]
+
+
+def send_each(run, send):
+    for name in NAMES:
+        send(run.process.pid, signal.Signals[name])
+        run.await_output(name)
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_each_signal_arrives_once(launch, send):
+    run = start_printer(launch)
+    send_each(run, send)
+    assert received(run) == NAMES
+
+
+def test_a_workload_that_left_the_group_still_gets_the_groups_signals(launch):
+    run = start_printer(launch, "import os; os.setsid()")
+    send_each(run, os.killpg)
+    assert received(run) == NAMES
+
+
+def test_a_signal_to_every_process_arrives_once_and_spares_the_sidecar(launch):
+    """As systemd and Slurm stop a job."""
+    run = start_printer(launch)
+    for pid in [*children(run.process.pid), run.process.pid]:
+        os.kill(pid, signal.SIGTERM)
+    assert received(run) == ["SIGTERM"]
+    assert run.saved().losses() == {}
+
+
+def test_a_repeated_signal_arrives_each_time(launch):
+    run = start_printer(launch)
+    for count in range(1, 4):
+        run.process.terminate()
+        wait_for(lambda count=count: run.stdout.count("SIGTERM") == count)
+    assert received(run) == ["SIGTERM"] * 3
+
+
+def test_signals_are_forwarded_without_the_witness(launch):
+    run = start_printer(launch)
+    (witness,) = [pid for pid, name in children(run.process.pid).items() if "witness" in name]
+    os.kill(witness, signal.SIGKILL)
+    send_each(run, os.kill)
+    assert received(run) == NAMES
+
+
+def test_a_server_drains_while_its_workers_live(launch):
+    server = """
+import signal, subprocess, sys
+worker = subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+print("ready")
+signal.sigwait([signal.SIGTERM])
+print("draining")
+sys.stdin.readline()
+print(worker.communicate(b"last request")[0].decode(), worker.returncode)
+"""
+    run = launch(*python(server))
+    run.await_output("ready")
+    run.process.terminate()
+    run.await_output("draining")
+    assert workload_of(run) in children(run.process.pid)
+    run.finish()
+    assert run.stdout.splitlines()[-1] == "last request 0"
+
+
+def test_under_nohup_a_hangup_ends_nothing():
+    done = run_to_end(*shell("kill -HUP $PPID; kill -HUP 0; sleep 0.2; echo on"), before=["nohup"])
+    assert (done.returncode, done.stdout) == (0, "on\n")
