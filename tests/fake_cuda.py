@@ -1,6 +1,7 @@
 """Runs cuda-script on the stand-in driver and CUPTI; fakes/cuda/README.md lists its commands.
 
 A test module gets the `cuda` fixture with `pytest_plugins = ["fake_cuda"]`.
+That comes after its imports, too late for pytest to rewrite this module: PYTEST_DONT_REWRITE.
 """
 
 import itertools

@@ -1,0 +1,101 @@
+"""CUPTI fails, or another tool takes it: the workload goes on, and the user is told."""
+
+import time
+
+import pytest
+from fake_cuda import step
+
+pytest_plugins = ["fake_cuda"]
+
+TAKEN = "another tool"
+# More than the library's pool of buffers holds, its reserve included.
+FLOOD = 3_000_000
+
+
+def says(phrase):
+    return lambda signals: any(phrase in message for message in signals.messages())
+
+
+@pytest.mark.parametrize(
+    "takeover", ["take-buffers", "disable kernel", "finalize", "fault foreign-buffer"]
+)
+def test_a_takeover_is_noticed_and_the_totals_stay(cuda, takeover):
+    run = cuda("kernel add count=3")
+    run.signals_when(lambda s: s.kernels() == {"add": 3})
+    step(run, takeover)
+    run.send("background { repeat 6000 { kernel later ; sleep 10 } }")
+    kernels = run.signals_when(says(TAKEN)).kernels()
+    assert kernels["add"] == 3
+    assert "foreign" not in kernels
+    assert run.finish().losses() == {"unflushed": 1}
+
+
+@pytest.mark.sanitized
+def test_a_takeover_that_keeps_one_of_our_buffers_is_noticed(cuda):
+    run = cuda(
+        "init ; fault keep-buffers ; kernel add ; take-buffers ; fault keep-buffers count=0",
+        "background { repeat 6000 { kernel later count=20 ; sleep 10 } }",
+    )
+    assert run.signals_when(says(TAKEN)).kernels() == {}
+    run.finish()
+
+
+@pytest.mark.parametrize(
+    "lull",
+    [
+        "sleep 4500",
+        "repeat 45 { graph 0 { kernel captured count=20 } ; sleep 100 }",
+        "repeat 2 { sleep 2300 ; kernel rare }",
+        pytest.param(
+            "kernel long ns=3500000000 slow=1 ; repeat 30 { kernel queued ; sleep 100 } ; "
+            "wait stream ; sleep 1500",
+            marks=pytest.mark.xfail(
+                strict=True, reason="a buffer that comes back is no answer yet"
+            ),
+        ),
+    ],
+    ids=["idle", "capturing", "rare-launches", "held-back"],
+)
+def test_a_lull_is_not_mistaken_for_a_takeover(cuda, lull):
+    saved = cuda("kernel add", lull, "kernel add").finish()
+    assert not says(TAKEN)(saved)
+    assert saved.kernels()["add"] == 2
+    assert saved.losses() == {}
+
+
+@pytest.mark.sanitized
+def test_a_fatal_error_is_reported_as_such(cuda):
+    run = cuda("kernel add ; flush ; fault fatal-error ; kernel add")
+    run.signals_when(says("fatal error, so the CUDA totals no longer rise: a scripted failure"))
+    saved = run.finish()
+    assert saved.kernels() == {"add": 1}
+    assert not says(TAKEN)(saved)
+
+
+def test_records_that_find_no_buffer_are_counted(cuda):
+    run = cuda(f"init ; fault keep-buffers ; kernel add count={FLOOD} ; fault keep-buffers count=0")
+    saved = run.finish()
+    assert saved.losses() == {"dropped": FLOOD - saved.kernels()["add"]}
+
+
+def test_an_old_cupti_that_keeps_buffers_is_turned_off_and_never_declined(cuda):
+    run = cuda(
+        "init ; fault keep-buffers",
+        f"repeat {FLOOD // 10000} {{ kernel add count=10000 ; sleep 8 }}",
+        major=12,
+        env={"FAKE_CUPTI_VERSION": "26"},
+    )
+    assert says("kept every buffer")(run.finish())
+
+
+@pytest.mark.sanitized
+def test_a_flush_that_hangs_delays_the_exit_only_briefly(cuda):
+    run = cuda()
+    step(run, "kernel add ; flush ; fault hang-flush ; kernel add")
+    began = time.monotonic()
+    run.send("exit 7")
+    saved = run.finish(7)
+    # The promise is 2 s; the rest is for a loaded machine.
+    assert time.monotonic() - began < 10
+    assert saved.kernels() == {"add": 1}
+    assert saved.losses() == {"unflushed": 1}
