@@ -1,6 +1,8 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes/cuda)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes/cuda)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+# Benchmarks run on the stand-ins, whose own cost must stay small.
+add_compile_options(-ftls-model=initial-exec)
 
 function(add_sources_of target folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)

@@ -44,11 +44,19 @@ static void stay_busy_until(CUstream stream, uint64_t ready_ns)
         continue;
 }
 
+/* Up to a tick behind, but several times cheaper than the exact clock. */
+static uint64_t coarse_unix_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
 void stream_run(CUstream stream, const struct CUgraphNode_st *node, uint32_t correlation,
                 uint32_t graph)
 {
     const struct fake_script *script = &node->script;
-    uint64_t now = clock_unix_ns();
+    uint64_t now = script->slow ? clock_unix_ns() : coarse_unix_ns();
     uint64_t start = MAX(now, script->slow ? stream->ready_ns : stream->last_end);
     stream->last_end = start + script->duration_ns;
     if (script->slow)
