@@ -9,8 +9,9 @@ import re
 
 import pytest
 
-from harness import BUILD
+from harness import BUILD, ROOT
 
+_LEAK_OPTIONS = f"suppressions={ROOT}/tests/fakes/cuda/leaks.supp:print_suppressions=0"
 _steps = itertools.count()
 
 
@@ -60,7 +61,7 @@ def cuda(launch, build):
     """Starts cuda-script under graphsignal-run. It runs the lines, then waits on its stdin."""
 
     def start(*lines, major=13, env=None, **more):
-        variables = {**environment(build, major), **(env or {})}
+        variables = {**environment(build, major), "LSAN_OPTIONS": _LEAK_OPTIONS, **(env or {})}
         return launch(program(build), *lines, env=variables, **more)
 
     return start
