@@ -12,7 +12,7 @@
 
 /* A sender that signals the processes one by one, as systemd does, may come to the witness last. */
 #define GRACE_NS (10 * NS_PER_MS)
-#define ANSWER_MS 500
+#define ANSWER_MS 2000
 #define WATCH_MS 100
 
 struct question {
@@ -91,16 +91,38 @@ static bool is_from_terminal_to_group(const siginfo_t *info)
             number == SIGTTIN || number == SIGTTOU);
 }
 
-bool witness_also_got(struct witness *witness, const siginfo_t *info)
+/* The witness gives up its copy of the signal, so that it cannot hide a later one. */
+static bool ask(struct witness *witness, const siginfo_t *info)
 {
-    /* The witness may have seen two of these as one. It is still asked, to take its copy. */
-    bool certain = is_from_terminal_to_group(info);
     struct question asked = { ++witness->questions, info->si_signo, info->si_pid, false }, reply;
     if (channel_send(witness->socket, &asked, sizeof(asked), -1) == 0)
         while (channel_await(witness->socket, &reply, sizeof(reply), ANSWER_MS) == 0)
             if (reply.number == asked.number)
-                return reply.answer || certain;
-    return certain;
+                return reply.answer;
+    return false;
+}
+
+/*
+ * A repeat that came before the answer may have merged with the witness's copy, and would pass for
+ * one sent to us alone. The workload has just had this signal, so the two merge here as well.
+ */
+static void drop_repeats(struct witness *witness, int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    siginfo_t repeat;
+    while (number < SIGRTMIN && sigtimedwait(&only, &repeat, &(struct timespec){ 0 }) > 0 &&
+           ask(witness, &repeat))
+        continue;
+}
+
+bool witness_also_got(struct witness *witness, const siginfo_t *info)
+{
+    if (!ask(witness, info))
+        return is_from_terminal_to_group(info);
+    drop_repeats(witness, info->si_signo);
+    return true;
 }
 
 void witness_wake_us_with(struct witness *witness, pid_t workload)

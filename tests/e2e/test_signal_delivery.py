@@ -62,6 +62,19 @@ def test_a_repeated_signal_arrives_each_time(launch):
     assert received(run) == ["SIGTERM"] * 3
 
 
+def test_two_quick_signals_to_the_group_are_not_three(launch):
+    run = start_printer(launch)
+    launcher = run.process.pid
+    (witness,) = [pid for pid, name in children(launcher).items() if "witness" in name]
+    # Held back, as on a busy machine, the witness sees the two as one.
+    os.kill(witness, signal.SIGSTOP)
+    for count in (1, 2):
+        os.killpg(launcher, signal.SIGTERM)
+        wait_for(lambda count=count: run.stdout.count("SIGTERM") >= count)
+    os.kill(witness, signal.SIGCONT)
+    assert received(run) == ["SIGTERM"] * 2
+
+
 def test_signals_are_forwarded_without_the_witness(launch):
     run = start_printer(launch)
     (witness,) = [pid for pid, name in children(run.process.pid).items() if "witness" in name]
