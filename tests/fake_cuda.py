@@ -9,9 +9,8 @@ import re
 
 import pytest
 
-from harness import BUILD, ROOT
+from harness import BUILD
 
-_LEAK_OPTIONS = f"suppressions={ROOT}/tests/fakes/cuda/leaks.supp:print_suppressions=0"
 _steps = itertools.count()
 
 
@@ -61,7 +60,7 @@ def cuda(launch, build):
     """Starts cuda-script under graphsignal-run. It runs the lines, then waits on its stdin."""
 
     def start(*lines, major=13, env=None, **more):
-        variables = {**environment(build, major), "LSAN_OPTIONS": _LEAK_OPTIONS, **(env or {})}
+        variables = {**environment(build, major), **(env or {})}
         return launch(program(build), *lines, env=variables, **more)
 
     return start

@@ -2,22 +2,27 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 
+static char *volatile moved_arguments; /* Volatile, so that leak checkers still find it. */
 static char *area;
 static size_t area_size;
 
 void title_prepare(int argc, char **argv)
 {
+    size_t size = 0;
+    int count = 0;
+    for (; count < argc && argv[count] == argv[0] + size; count++)
+        size += strlen(argv[count]) + 1;
+    if (!size || !(moved_arguments = malloc(size)))
+        return;
     area = argv[0];
-    for (int i = 0; i < argc && argv[i] == area + area_size; i++) {
-        char *copy = strdup(argv[i]);
-        if (!copy)
-            return;
-        area_size += strlen(copy) + 1;
-        argv[i] = copy;
-    }
+    area_size = size;
+    memcpy(moved_arguments, area, size);
+    for (int i = 0; i < count; i++)
+        argv[i] = moved_arguments + (argv[i] - area);
 }
 
 void title_set(const char *name, char *const *words)
