@@ -6,7 +6,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
 static const char *program = "graphsignal";
@@ -24,9 +23,7 @@ const char *log_program(void)
 
 void log_read_environment(void)
 {
-    const char *value = getenv("GRAPHSIGNAL_DEBUG");
-    debug = value &&
-            (!strcasecmp(value, "1") || !strcasecmp(value, "true") || !strcasecmp(value, "yes"));
+    debug = string_means_on(getenv("GRAPHSIGNAL_DEBUG"));
 }
 
 bool log_debug_enabled(void)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static bool reserve(struct text *text, size_t more)
 {
@@ -104,6 +105,12 @@ void string_copy(char *target, size_t size, const char *source)
 bool string_starts_with(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool string_means_on(const char *string)
+{
+    return string &&
+           (!strcmp(string, "1") || !strcasecmp(string, "true") || !strcasecmp(string, "yes"));
 }
 
 int string_to_u64(const char *string, uint64_t largest, uint64_t *out)

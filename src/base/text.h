@@ -31,6 +31,8 @@ void text_clear(struct text *text);
 /* Copies as much as fits, always with a NUL. A NULL source is an empty string. */
 void string_copy(char *target, size_t size, const char *source);
 bool string_starts_with(const char *string, const char *prefix);
+/* Whether a variable's value is 1, true or yes. Accepts NULL. */
+bool string_means_on(const char *string);
 /* Accepts decimal digits alone. Returns 0, -EINVAL, or -ERANGE above `largest`. */
 int string_to_u64(const char *string, uint64_t largest, uint64_t *out);
 

@@ -13,6 +13,7 @@
 
 /* Processes that start together wait here until the sidecar accepts them. */
 #define BACKLOG 4096
+#define FLAG_LISTENING 0x10000
 
 union one_descriptor {
     struct cmsghdr header;
@@ -40,6 +41,37 @@ int channel_parse(struct channel *channel, const char *text)
         sscanf(channel->name, "graphsignal.%u.", &channel->owner) != 1)
         return -EINVAL;
     return 0;
+}
+
+size_t channel_find_runs(struct channel *found, size_t size)
+{
+    FILE *sockets = fopen("/proc/net/unix", "re");
+    if (!sockets)
+        return 0;
+    char line[512], prefix[32];
+    snprintf(prefix, sizeof(prefix), " @graphsignal.%u.", geteuid());
+    size_t count = 0;
+    while (fgets(line, sizeof(line), sockets)) {
+        const char *name = strstr(line, prefix);
+        struct channel run = { .owner = geteuid() };
+        unsigned long flags;
+        /* Accepted connections are listed under the same name. */
+        if (!name || sscanf(line, "%*s %*s %*s %lx", &flags) != 1 || !(flags & FLAG_LISTENING) ||
+            sscanf(name, " @%63s", run.name) != 1)
+            continue;
+        if (count < size)
+            found[count] = run;
+        count++;
+    }
+    fclose(sockets);
+    return count;
+}
+
+pid_t channel_launcher(const struct channel *channel)
+{
+    int pid = 0;
+    sscanf(channel->name, "graphsignal.%*u.%d.", &pid);
+    return pid;
 }
 
 static int open_socket(const struct channel *channel, struct sockaddr_un *address, socklen_t *size)

@@ -28,6 +28,10 @@ void channel_create(struct channel *channel);
 void channel_format(const struct channel *channel, char text[CHANNEL_TEXT_SIZE]);
 int channel_parse(struct channel *channel, const char *text);
 
+/* Finds this user's runs, without their keys. Returns how many; at most `size` are filled in. */
+size_t channel_find_runs(struct channel *found, size_t size);
+pid_t channel_launcher(const struct channel *channel);
+
 /* Both return a non-blocking descriptor. -EPERM: the socket is not its owner's. */
 int channel_listen(const struct channel *channel);
 int channel_connect(const struct channel *channel);

@@ -3,15 +3,40 @@
 #define CHANNEL_MESSAGES_H
 
 #include "channel/channel.h"
+#include "channel/settings.h"
 
 #include <stdint.h>
 
-/* From a CUDA process to the sidecar, with its ledger's descriptor, on every new connection. */
+/*
+ * The first message on each connection to the run's socket.
+ *
+ * A CUDA process sends its key and its ledger's descriptor, and then gets a struct control, again
+ * whenever that changes. A command such as `graphsignal pause` sends a request instead, must belong
+ * to the run's user, and gets one answer.
+ */
 struct hello_message {
     char key[CHANNEL_KEY_SIZE];
     int32_t pid;        /* As the process knows it; used where the kernel does not tell. */
     int32_t error;      /* The errno that kept it from making a ledger, or 0. */
     uint64_t ledger_id; /* Tells a process that comes back from a new one. */
+    enum request {
+        REQUEST_NONE,
+        REQUEST_DESCRIBE,
+        REQUEST_MODE,
+        REQUEST_PAUSE,
+        REQUEST_RESUME,
+        REQUEST_COUNT,
+    } request;
+    uint32_t graph_mode; /* For REQUEST_MODE. */
+};
+
+struct answer_message {
+    bool refused;
+    struct control control; /* As it now stands. */
+    int32_t workload;
+    uint16_t port;
+    char host[64];
+    char text[1024]; /* What the user should know, or "". */
 };
 
 /* From the launcher to the sidecar, when the command has ended. */

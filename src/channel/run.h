@@ -10,6 +10,7 @@ struct run {
     struct channel channel;
     char instance_id[13];
     uint64_t start_ns;
+    struct control *control; /* In shared memory, so that it outlives a sidecar. */
     pid_t workload;
     unsigned restarts;        /* How many sidecars came before this one. */
     const char *cannot_trace; /* Why the library is not injected, or NULL. */

@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define VARIABLE_GRAPH_TRACE "GRAPHSIGNAL_CUDA_GRAPH_TRACE"
+#define VARIABLE_PAUSED "GRAPHSIGNAL_PAUSED"
+#define VARIABLE_SAMPLE "GRAPHSIGNAL_SAMPLE"
 #define VARIABLE_CUPTI_PATH "GRAPHSIGNAL_CUPTI_PATH"
 
 #define DEFAULT_LISTEN_HOST "127.0.0.1"
@@ -14,7 +16,15 @@
 enum graph_mode {
     GRAPH_MODE_GRAPH,
     GRAPH_MODE_NODE,
+    GRAPH_MODE_AUTO,
     GRAPH_MODE_COUNT,
+};
+
+/* What the user can change while the run goes on. */
+struct control {
+    uint32_t number; /* Rises with each change. */
+    uint32_t graph_mode;
+    uint32_t paused;
 };
 
 struct settings {
@@ -24,11 +34,15 @@ struct settings {
     bool listen_port_named; /* A named port is the only one that will do. */
     const char *output;     /* NULL: the run is not saved. */
     enum graph_mode graph_mode;
+    bool paused;
+    const char *sample; /* The share of time to trace, as given; NULL: all of it. */
     bool gpm;
 };
 
 const char *graph_mode_name(enum graph_mode mode);
 /* Ignores case and surrounding spaces. Returns 0 or -EINVAL. */
 int graph_mode_parse(const char *name, enum graph_mode *out);
+/* A percentage from 0.01 to 50, with or without its sign, as parts per million; 0 or -EINVAL. */
+int sample_parse(const char *text, uint32_t *ppm);
 
 #endif

@@ -3,5 +3,8 @@
 #define CLI_COMMANDS_H
 
 int command_run(char **words);
+int command_mode(char **words);
+int command_pause(char **words);
+int command_resume(char **words);
 
 #endif

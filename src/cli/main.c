@@ -15,6 +15,9 @@ static const struct command {
     const char *summary;
 } commands[] = {
     { "run", command_run, "Profile a command (also: graphsignal-run)" },
+    { "mode", command_mode, "Change how a live run traces CUDA graphs" },
+    { "pause", command_pause, "Stop tracing in a live run" },
+    { "resume", command_resume, "Start tracing again" },
 };
 
 static const struct command *find_command(const char *name)

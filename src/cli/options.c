@@ -126,7 +126,8 @@ enum options_result options_read(const struct usage *usage, char **words,
     for (size_t i = 0; i < usage->option_count; i++) {
         const char *variable = usage->options[i].variable;
         const char *text = variable ? getenv(variable) : NULL;
-        values[i] = (struct option_value){ text && text[0] ? text : NULL, variable };
+        bool present = usage->options[i].value_name ? text && text[0] : string_means_on(text);
+        values[i] = (struct option_value){ present ? text : NULL, variable };
     }
 
     char **kept = words;

@@ -17,7 +17,7 @@ struct option {
 };
 
 struct option_value {
-    const char *text;   /* NULL: absent. A switch that is present gives "". */
+    const char *text;   /* NULL: absent. Any text for a switch that is on. */
     const char *origin; /* The option or the variable that it came from, for messages. */
 };
 

@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "channel/schedule.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output_path.h"
@@ -11,6 +12,8 @@ enum {
     LISTEN_HOST,
     LISTEN_PORT,
     GRAPH_TRACE,
+    PAUSED,
+    SAMPLE,
     OUTPUT,
     NO_GPM,
     METRICS_PORT,
@@ -25,7 +28,11 @@ static const struct option options[OPTION_COUNT] = {
     [LISTEN_PORT] = { "--listen-port", NULL, "PORT", "GRAPHSIGNAL_LISTEN_PORT",
                       "Its port, or 0 for any; default 18259 or the next free" },
     [GRAPH_TRACE] = { "--cuda-graph-trace", NULL, "MODE", VARIABLE_GRAPH_TRACE,
-                      "graph (default) times whole graphs, node their kernels" },
+                      "graph (default), node (their kernels) or auto (both)" },
+    [PAUSED] = { "--paused", NULL, NULL, VARIABLE_PAUSED,
+                 "Trace nothing until `graphsignal resume`" },
+    [SAMPLE] = { "--sample", NULL, "PERCENT", VARIABLE_SAMPLE,
+                 "Trace this share of the time, from 0.01 to 50" },
     [OUTPUT] = { "--output", "-o", "FILE", "GRAPHSIGNAL_OUTPUT",
                  "Save the run every 10 s and at its end" },
     [NO_GPM] = { "--no-gpm", NULL, NULL, NULL, "Leave the GPU's activity counters to DCGM" },
@@ -49,9 +56,39 @@ static bool read_graph_mode(const struct option_value *value, enum graph_mode *o
         return true;
     /* Graphsignal runs with a bad value in the variable, so a deployment may have one. */
     bool tolerated = value->origin == options[GRAPH_TRACE].variable;
-    log_message("%s must be graph or node, not '%s'%s", value->origin, value->text,
+    log_message("%s must be graph, node or auto, not '%s'%s", value->origin, value->text,
                 tolerated ? "; using graph" : "");
     return tolerated;
+}
+
+static bool read_sample(const struct option_value *values, struct settings *settings)
+{
+    const struct option_value *value = &values[SAMPLE];
+    uint32_t ppm;
+    if (!(settings->sample = value->text))
+        return true;
+    if (sample_parse(value->text, &ppm) < 0) {
+        log_message("%s must be a percentage from 0.01 to 50, not '%s'", value->origin,
+                    value->text);
+        return false;
+    }
+    if (values[GRAPH_TRACE].text && settings->graph_mode != GRAPH_MODE_NODE) {
+        log_message(
+            "%s works in node mode alone, since CUPTI cannot detach in another; leave out %s",
+            value->origin, values[GRAPH_TRACE].origin);
+        return false;
+    }
+    settings->graph_mode = GRAPH_MODE_NODE;
+    return true;
+}
+
+static bool check_window_variables(void)
+{
+    uint64_t ms;
+    return option_to_u64(&(struct option_value){ getenv(VARIABLE_WINDOW), VARIABLE_WINDOW }, 1,
+                         SCHEDULE_LONGEST_MS, &ms) &&
+           option_to_u64(&(struct option_value){ getenv(VARIABLE_PERIOD), VARIABLE_PERIOD }, 1,
+                         SCHEDULE_LONGEST_MS, &ms);
 }
 
 static bool read_settings(const struct option_value *values, struct settings *settings)
@@ -59,7 +96,8 @@ static bool read_settings(const struct option_value *values, struct settings *se
     static char output[PATH_MAX];
     uint64_t port = DEFAULT_LISTEN_PORT;
     if (!option_to_u64(&values[LISTEN_PORT], 0, UINT16_MAX, &port) ||
-        !read_graph_mode(&values[GRAPH_TRACE], &settings->graph_mode))
+        !read_graph_mode(&values[GRAPH_TRACE], &settings->graph_mode) ||
+        !read_sample(values, settings) || !check_window_variables())
         return false;
     if (!settings->command[0]) {
         log_message("no command given; usage: %s %s", log_program(), usage.arguments);
@@ -73,6 +111,7 @@ static bool read_settings(const struct option_value *values, struct settings *se
     settings->listen_port = (uint16_t)port;
     settings->listen_port_named = values[LISTEN_PORT].text != NULL;
     settings->output = values[OUTPUT].text ? output : NULL;
+    settings->paused = values[PAUSED].text != NULL;
     settings->gpm = !values[NO_GPM].text;
     for (int i = METRICS_PORT; i <= ROCM_KERNEL_TRACE; i++)
         if (values[i].text)

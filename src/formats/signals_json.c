@@ -52,6 +52,8 @@ static void put_series(struct text *out, const struct series *series)
         put_frames(out, &series->profile);
     else
         json_put_number(out, series->type == METRIC_GAUGE ? "value" : "total", series->number);
+    if (series_is(series, M_cuda_graph_kernels_nanoseconds))
+        json_put_number(out, "replays", series->number);
     json_close(out, '}');
     json_close(out, '}');
 }

@@ -26,6 +26,7 @@ static struct {
     uint16_t returned[BUFFER_COUNT];
     size_t returned_count;
     struct buffer_usage usage;
+    _Atomic uint64_t traffic;
 } pool = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static uint8_t *take_buffer(void)
@@ -44,12 +45,22 @@ static uint8_t *take_buffer(void)
     return pool.memory + index * BUFFER_SIZE;
 }
 
+static void put_back(size_t index)
+{
+    if (!pool.lent_at[index])
+        return;
+    pool.lent_at[index] = 0;
+    pool.returned[pool.returned_count++] = (uint16_t)index;
+    pool.usage.lent--;
+    pool.traffic++;
+}
+
 static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *max_records)
 {
     *buffer = NULL;
     if (!status_is_forked()) {
         pthread_mutex_lock(&pool.lock);
-        pool.usage.requests++;
+        pool.traffic++;
         *buffer = take_buffer();
         pthread_mutex_unlock(&pool.lock);
     }
@@ -75,9 +86,7 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buff
     records_add(buffer, valid_size);
 
     pthread_mutex_lock(&pool.lock);
-    pool.lent_at[index] = 0;
-    pool.returned[pool.returned_count++] = (uint16_t)index;
-    pool.usage.lent--;
+    put_back(index);
     pthread_mutex_unlock(&pool.lock);
 }
 
@@ -103,4 +112,19 @@ struct buffer_usage buffers_usage(void)
             usage.oldest_lent_ns = MIN(usage.oldest_lent_ns, pool.lent_at[i]);
     pthread_mutex_unlock(&pool.lock);
     return usage;
+}
+
+uint64_t buffers_traffic(void)
+{
+    return pool.traffic;
+}
+
+size_t buffers_reclaim(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    size_t count = pool.usage.lent;
+    for (size_t i = 0; i < pool.created; i++)
+        put_back(i);
+    pthread_mutex_unlock(&pool.lock);
+    return count;
 }

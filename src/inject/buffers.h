@@ -7,7 +7,6 @@
 #define BUFFER_SIZE ((size_t)128 << 10)
 
 struct buffer_usage {
-    uint64_t requests;       /* Since the start. */
     size_t lent;             /* How many CUPTI holds. */
     uint64_t oldest_lent_ns; /* Monotonic; UINT64_MAX if it holds none. */
     bool exhausted;          /* An old CUPTI wanted more than the limit, and had to get it. */
@@ -17,5 +16,9 @@ struct buffer_usage {
 /* Makes CUPTI use the pool. */
 CUptiResult buffers_register(void);
 struct buffer_usage buffers_usage(void);
+/* Rises with every request for a buffer and every return of one. */
+uint64_t buffers_traffic(void);
+/* After CUPTI has left: takes back the buffers that it did not return, and counts them. */
+size_t buffers_reclaim(void);
 
 #endif

@@ -1,5 +1,7 @@
 #include "inject/callbacks.h"
 
+#include "inject/captures.h"
+#include "inject/detach.h"
 #include "inject/graphs.h"
 #include "inject/identity.h"
 #include "inject/status.h"
@@ -31,14 +33,16 @@ static const struct {
     CALL(cuGraphExecUpdate)                 = { CALLBACKS_GRAPHS, graphs_on_update },
     CALL(cuGraphExecUpdate_v2)              = { CALLBACKS_GRAPHS, graphs_on_update },
     CALL(cuGraphExecDestroy)                = { CALLBACKS_GRAPHS, graphs_on_destroy },
-    CALL(cuStreamBeginCapture)              = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
-    CALL(cuStreamBeginCapture_ptsz)         = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
-    CALL(cuStreamBeginCapture_v2)           = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
-    CALL(cuStreamBeginCapture_v2_ptsz)      = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
-    CALL(cuStreamBeginCaptureToGraph)       = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
-    CALL(cuStreamBeginCaptureToGraph_ptsz)  = { CALLBACKS_CAPTURES, takeover_on_begin_capture },
-    CALL(cuStreamEndCapture)                = { CALLBACKS_CAPTURES, takeover_on_end_capture },
-    CALL(cuStreamEndCapture_ptsz)           = { CALLBACKS_CAPTURES, takeover_on_end_capture },
+    CALL(cuGraphLaunch)                     = { CALLBACKS_REPLAYS, graphs_on_launch },
+    CALL(cuGraphLaunch_ptsz)                = { CALLBACKS_REPLAYS, graphs_on_launch },
+    CALL(cuStreamBeginCapture)              = { CALLBACKS_CAPTURES, captures_on_begin },
+    CALL(cuStreamBeginCapture_ptsz)         = { CALLBACKS_CAPTURES, captures_on_begin },
+    CALL(cuStreamBeginCapture_v2)           = { CALLBACKS_CAPTURES, captures_on_begin },
+    CALL(cuStreamBeginCapture_v2_ptsz)      = { CALLBACKS_CAPTURES, captures_on_begin },
+    CALL(cuStreamBeginCaptureToGraph)       = { CALLBACKS_CAPTURES, captures_on_begin },
+    CALL(cuStreamBeginCaptureToGraph_ptsz)  = { CALLBACKS_CAPTURES, captures_on_begin },
+    CALL(cuStreamEndCapture)                = { CALLBACKS_CAPTURES, captures_on_end },
+    CALL(cuStreamEndCapture_ptsz)           = { CALLBACKS_CAPTURES, captures_on_end },
     CALL(cuLaunchKernel)                    = { CALLBACKS_LAUNCHES, takeover_on_launch },
     CALL(cuLaunchKernel_ptsz)               = { CALLBACKS_LAUNCHES, takeover_on_launch },
     CALL(cuLaunchKernelEx)                  = { CALLBACKS_LAUNCHES, takeover_on_launch },
@@ -71,12 +75,14 @@ static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_C
     if (status_is_forked())
         return;
     int saved_errno = errno;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < COUNT_OF(calls) && calls[id].handle)
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < COUNT_OF(calls) && calls[id].handle) {
         calls[id].handle(data);
-    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED)
+        detach_if_asked(data);
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
         on_context_created(data);
-    else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR)
+    } else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
         on_fatal_error(data);
+    }
     errno = saved_errno;
 }
 

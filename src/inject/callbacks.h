@@ -10,9 +10,9 @@ enum callback_group {
     CALLBACKS_GRAPHS = 1 << 1,
     CALLBACKS_CAPTURES = 1 << 2,
     CALLBACKS_LAUNCHES = 1 << 3,
+    CALLBACKS_REPLAYS = 1 << 4,
 };
 
-/* These three are for one thread at a time. */
 CUptiResult callbacks_subscribe(void);
 void callbacks_unsubscribe(void);
 void callbacks_follow(unsigned groups, bool on);

@@ -12,6 +12,7 @@
     X(cuptiGetResultString, true)                                                                  \
     X(cuptiSubscribe, true)                                                                        \
     X(cuptiUnsubscribe, true)                                                                      \
+    X(cuptiFinalize, true)                                                                         \
     X(cuptiEnableCallback, true)                                                                   \
     X(cuptiGetDeviceId, true)                                                                      \
     X(cuptiGetGraphId, true)                                                                       \

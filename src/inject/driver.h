@@ -10,7 +10,9 @@
     X(cuDriverGetVersion)                                                                          \
     X(cuDeviceGetCount)                                                                            \
     X(cuDeviceGet)                                                                                 \
+    X(cuDevicePrimaryCtxGetState)                                                                  \
     X(cuDeviceGetUuid)                                                                             \
+    X(cuThreadExchangeStreamCaptureMode)                                                           \
     X(cuGraphGetNodes)                                                                             \
     X(cuGraphNodeGetType)                                                                          \
     X(cuGraphKernelNodeGetParams)                                                                  \

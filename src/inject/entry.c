@@ -1,5 +1,6 @@
 /* entry.c: where the driver enters the library, and what happens at fork and at exit. */
 #include "base/log.h"
+#include "base/text.h"
 #include "inject/driver.h"
 #include "inject/identity.h"
 #include "inject/sidecar_link.h"
@@ -12,9 +13,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-static pid_t owner;
+/* The sidecar answers within a millisecond unless it is busy or stopped. */
+#define CONTROL_PATIENCE_MS 50
 
 static void on_fork_in_child(void)
 {
@@ -23,11 +24,17 @@ static void on_fork_in_child(void)
     ledger_writer_close_fd(ledger);
 }
 
-static void on_process_exit(void)
+/* The user may have paused the run or changed its mode since the variables were set. */
+static struct control initial_control(void)
 {
-    /* The pid is compared too, because a raw clone() skips the fork handlers. */
-    if (!status_is_forked() && getpid() == owner)
-        worker_finish();
+    enum graph_mode mode = GRAPH_MODE_GRAPH;
+    const char *mode_name = getenv(VARIABLE_GRAPH_TRACE);
+    if (mode_name)
+        graph_mode_parse(mode_name, &mode);
+    struct control control = { 0, mode, string_means_on(getenv(VARIABLE_PAUSED)) },
+                   current = control;
+    return sidecar_link_receive(&current, CONTROL_PATIENCE_MS) && current.number ? current
+                                                                                 : control;
 }
 
 static void start(void)
@@ -41,22 +48,14 @@ static void start(void)
         sidecar_link_close();
         return;
     }
-    owner = getpid();
     pthread_atfork(NULL, NULL, on_fork_in_child);
     identity_record_start();
     sidecar_link_greet(0);
     driver_resolve();
 
-    enum graph_mode mode = GRAPH_MODE_GRAPH;
-    const char *mode_name = getenv(VARIABLE_GRAPH_TRACE);
-    if (mode_name)
-        graph_mode_parse(mode_name, &mode);
-    tracer_start(mode);
-
-    /* Exit handlers run in reverse order: registered after CUPTI's own, ours runs before it. */
-    if ((err = worker_start()) == 0)
-        atexit(on_process_exit);
-    else
+    struct control control = initial_control();
+    tracer_start(&control, sidecar_link_seed());
+    if ((err = worker_start(&control)))
         status_notice("the CUDA totals are incomplete, because no thread could be started: %s",
                       strerror(-err));
 }

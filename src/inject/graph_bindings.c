@@ -15,7 +15,7 @@
 struct binding {
     uint32_t graph;
     uint32_t since; /* A correlation id. */
-    uint32_t row;
+    struct graph_rows rows;
     uint64_t retired_ns;   /* 0 while it is current. */
     struct binding *older; /* In its bucket. */
     struct binding **link; /* The pointer that leads to it. */
@@ -61,11 +61,12 @@ void graph_bindings_retire(uint32_t graph)
     forget_old_bindings();
 }
 
-void graph_bindings_set(uint32_t graph, uint32_t correlation, uint32_t row)
+void graph_bindings_set(uint32_t graph, uint32_t correlation, struct graph_rows rows)
 {
     struct binding **bucket = &buckets[graph % BUCKETS];
     const struct binding *current = newest(*bucket, graph);
-    if (current && !current->retired_ns && current->row == row)
+    if (current && !current->retired_ns && current->rows.graph == rows.graph &&
+        current->rows.shape == rows.shape)
         return;
     graph_bindings_retire(graph);
 
@@ -73,7 +74,7 @@ void graph_bindings_set(uint32_t graph, uint32_t correlation, uint32_t row)
     if (!binding)
         return;
     *binding = (struct binding){
-        .graph = graph, .since = correlation, .row = row, .older = *bucket, .link = bucket
+        .graph = graph, .since = correlation, .rows = rows, .older = *bucket, .link = bucket
     };
     if (binding->older)
         binding->older->link = &binding->older;
@@ -81,16 +82,16 @@ void graph_bindings_set(uint32_t graph, uint32_t correlation, uint32_t row)
     binding_count++;
 }
 
-uint32_t graph_bindings_row(uint32_t graph, uint32_t correlation)
+struct graph_rows graph_bindings_rows(uint32_t graph, uint32_t correlation)
 {
     forget_old_bindings();
     struct binding *binding = newest(buckets[graph % BUCKETS], graph), *older;
     if (!binding) {
         char name[32];
         snprintf(name, sizeof(name), "graph_%u", graph);
-        return ledger_writer_row(ledger, LEDGER_GRAPH, name);
+        return (struct graph_rows){ ledger_writer_row(ledger, LEDGER_GRAPH, name), LEDGER_NO_ROW };
     }
     while ((int32_t)(correlation - binding->since) < 0 && (older = newest(binding->older, graph)))
         binding = older;
-    return binding->row;
+    return binding->rows;
 }

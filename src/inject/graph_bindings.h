@@ -12,10 +12,15 @@
 
 #include <stdint.h>
 
-/* Launches after the call numbered `correlation` count under `row`. */
-void graph_bindings_set(uint32_t graph, uint32_t correlation, uint32_t row);
+struct graph_rows {
+    uint32_t graph;
+    uint32_t shape; /* Or LEDGER_NO_ROW. */
+};
+
+/* Launches after the call numbered `correlation` count under these rows. */
+void graph_bindings_set(uint32_t graph, uint32_t correlation, struct graph_rows rows);
 void graph_bindings_retire(uint32_t graph);
 /* A graph that was never bound gets a row named after its id. */
-uint32_t graph_bindings_row(uint32_t graph, uint32_t correlation);
+struct graph_rows graph_bindings_rows(uint32_t graph, uint32_t correlation);
 
 #endif

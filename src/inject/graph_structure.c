@@ -1,6 +1,6 @@
 #include "inject/graph_structure.h"
 
-#include "base/list.h"
+#include "base/hash.h"
 #include "base/table.h"
 #include "base/text.h"
 
@@ -28,57 +28,62 @@ static const char *const node_words[] = {
     [CU_GRAPH_NODE_TYPE_MEM_FREE] = "memfree",
 };
 
-/* The nodes that share a prefix. */
-struct part {
-    uint64_t nodes;
-    char prefix[];
-};
-
 struct census {
+    struct graph_structure *structure;
     struct table by_prefix;
-    struct list parts;
     struct text prefix;
+    struct text label;
 };
 
-static const char *kernel_symbol(CUgraphNode node)
+static void describe_kernel(struct census *census, CUgraphNode node)
 {
     CUDA_KERNEL_NODE_PARAMS params = { 0 };
     const char *symbol = NULL;
     if (driver.cuGraphKernelNodeGetParams(node, &params) != CUDA_SUCCESS || !params.func ||
         driver.cuFuncGetName(&symbol, params.func) != CUDA_SUCCESS || !symbol)
-        return "";
-    return symbol;
+        symbol = "";
+    text_add(&census->prefix, "kernel[name=");
+    text_add(&census->prefix, symbol);
+    text_add(&census->prefix, ",calls=");
+    text_add(&census->label, symbol[0] ? symbol : "unknown");
+
+    /* A sum, since the nodes come in no fixed order. */
+    unsigned grid[] = { params.gridDimX, params.gridDimY, params.gridDimZ };
+    census->structure->shape.graph_shape.grids_hash +=
+        hash_u64(hash_bytes(grid, sizeof(grid)) ^ hash_bytes(symbol, strlen(symbol)));
+    census->structure->shape.graph_shape.blocks += (uint64_t)grid[0] * grid[1] * grid[2];
 }
 
-static bool write_prefix(struct text *prefix, CUgraphNode node)
+static bool describe(struct census *census, CUgraphNode node)
 {
     CUgraphNodeType type;
     if (driver.cuGraphNodeGetType(node, &type) != CUDA_SUCCESS)
         return false;
-    prefix->length = 0;
+    census->prefix.length = census->label.length = 0;
     if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
-        text_add(prefix, "kernel[name=");
-        text_add(prefix, kernel_symbol(node));
-        text_add(prefix, ",calls=");
+        describe_kernel(census, node);
     } else {
-        text_add(prefix, (size_t)type < COUNT_OF(node_words) ? node_words[type] : "other");
-        text_add(prefix, "[calls=");
+        const char *word = (size_t)type < COUNT_OF(node_words) ? node_words[type] : "other";
+        text_printf(&census->prefix, "%s[calls=", word);
+        text_printf(&census->label, "[%s]", word);
     }
-    return !prefix->failed;
+    return !census->prefix.failed && !census->label.failed;
 }
 
 static bool count_node(struct census *census, CUgraphNode node)
 {
-    if (!write_prefix(&census->prefix, node))
+    if (!describe(census, node))
         return false;
-    struct part *part = table_get(&census->by_prefix, census->prefix.data);
+    struct graph_part *part = table_get(&census->by_prefix, census->prefix.data);
     if (!part) {
-        part = calloc(1, sizeof(*part) + census->prefix.length + 1);
-        if (!part || list_add(&census->parts, part) < 0) {
+        size_t prefix_size = census->prefix.length + 1, label_size = census->label.length + 1;
+        part = calloc(1, sizeof(*part) + prefix_size + label_size);
+        if (!part || list_add(&census->structure->parts, part) < 0) {
             free(part);
             return false;
         }
-        memcpy(part->prefix, census->prefix.data, census->prefix.length);
+        memcpy(part->prefix, census->prefix.data, prefix_size);
+        part->label = memcpy(part->prefix + prefix_size, census->label.data, label_size);
         if (table_add(&census->by_prefix, part->prefix, part) < 0)
             return false;
     }
@@ -105,7 +110,8 @@ static bool count_nodes(struct census *census, CUgraph graph)
 
 static int compare_parts(const void *left, const void *right)
 {
-    return strcmp(((const struct part *)left)->prefix, ((const struct part *)right)->prefix);
+    return strcmp(((const struct graph_part *)left)->prefix,
+                  ((const struct graph_part *)right)->prefix);
 }
 
 static uint64_t fnv_add(uint64_t hash, const char *string)
@@ -115,27 +121,35 @@ static uint64_t fnv_add(uint64_t hash, const char *string)
     return hash;
 }
 
-bool graph_structure_name(CUgraph graph, char name[GRAPH_NAME_SIZE])
+bool graph_structure_read(CUgraph graph, struct graph_structure *out)
 {
     /* Without the kernels' names, different graphs would pass for one. */
     if (!driver.cuGraphGetNodes || !driver.cuGraphNodeGetType ||
         !driver.cuGraphKernelNodeGetParams || !driver.cuFuncGetName)
         return false;
 
-    struct census census = { 0 };
+    struct census census = { .structure = out };
     bool counted = count_nodes(&census, graph);
-    list_sort(&census.parts, compare_parts);
+    table_clear(&census.by_prefix);
+    text_clear(&census.prefix);
+    text_clear(&census.label);
+
+    list_sort(&out->parts, compare_parts);
     uint64_t hash = FNV_START;
-    for (size_t i = 0; i < census.parts.count; i++) {
-        struct part *part = census.parts.items[i];
+    for (size_t i = 0; i < out->parts.count; i++) {
+        const struct graph_part *part = out->parts.items[i];
         char ending[24];
         snprintf(ending, sizeof(ending), "%" PRIu64 "];", part->nodes);
         hash = fnv_add(fnv_add(hash, part->prefix), ending);
-        free(part);
     }
-    snprintf(name, GRAPH_NAME_SIZE, "%016" PRIx64, hash);
-    table_clear(&census.by_prefix);
-    list_clear(&census.parts);
-    text_clear(&census.prefix);
+    snprintf(out->name, sizeof(out->name), "%016" PRIx64, hash);
+    out->shape.graph_shape.grids_hash |= 1; /* All zeros would mean "the other shapes". */
     return counted;
+}
+
+void graph_structure_clear(struct graph_structure *structure)
+{
+    for (size_t i = 0; i < structure->parts.count; i++)
+        free(structure->parts.items[i]);
+    list_clear(&structure->parts);
 }

@@ -2,11 +2,25 @@
 #ifndef INJECT_GRAPH_STRUCTURE_H
 #define INJECT_GRAPH_STRUCTURE_H
 
+#include "base/list.h"
 #include "inject/driver.h"
+#include "ledger/ledger.h"
 
-#define GRAPH_NAME_SIZE 17
+/* The nodes of one kernel, or of one other type. */
+struct graph_part {
+    uint64_t nodes;
+    const char *label; /* The kernel's symbol, or such as "[memset]". */
+    char prefix[];
+};
 
-/* docs/metrics.md gives the rule. Only reads from the driver; false if that fails. */
-bool graph_structure_name(CUgraph graph, char name[GRAPH_NAME_SIZE]);
+struct graph_structure {
+    char name[17]; /* docs/metrics.md gives the rule. */
+    union ledger_detail shape;
+    struct list parts;
+};
+
+/* Fills a zeroed struct, to be cleared in any case. Only reads from the driver. */
+bool graph_structure_read(CUgraph graph, struct graph_structure *out);
+void graph_structure_clear(struct graph_structure *structure);
 
 #endif

@@ -28,6 +28,7 @@ static const struct {
     { "slurm.node_count", { "SLURM_NNODES", "SLURM_JOB_NUM_NODES" } },
 };
 
+static int device_count;
 static _Atomic uint64_t used_devices;
 _Static_assert(LEDGER_DEVICES <= 64, "one bit for each device");
 
@@ -74,7 +75,7 @@ static bool list_devices(void)
         return false; /* As long as cuInit has not returned. */
 
     struct ledger_device devices[LEDGER_DEVICES] = { 0 };
-    count = MIN(count, LEDGER_DEVICES);
+    device_count = count = MIN(count, LEDGER_DEVICES);
     for (int ordinal = 0; ordinal < count; ordinal++) {
         CUdevice device;
         CUuuid uuid, card;
@@ -93,18 +94,32 @@ static bool list_devices(void)
     return true;
 }
 
-void identity_refresh_devices(void)
+void identity_look_for_contexts(void)
+{
+    for (int ordinal = 0; ordinal < device_count && driver.cuDevicePrimaryCtxGetState; ordinal++) {
+        CUdevice device;
+        unsigned flags;
+        int active = 0;
+        if (!(atomic_load(&used_devices) >> ordinal & 1) &&
+            driver.cuDeviceGet(&device, ordinal) == CUDA_SUCCESS &&
+            driver.cuDevicePrimaryCtxGetState(device, &flags, &active) == CUDA_SUCCESS && active)
+            identity_use_device((uint32_t)ordinal);
+    }
+}
+
+bool identity_refresh_devices(void)
 {
     static bool listed;
     static uint64_t published;
     listed = listed || list_devices();
     uint64_t used = atomic_load(&used_devices);
     if (!listed || used == published)
-        return;
+        return listed;
 
     struct ledger_status *status = status_edit();
     for (int ordinal = 0; ordinal < LEDGER_DEVICES; ordinal++)
         status->devices[ordinal].used = used >> ordinal & 1;
     status_publish();
     published = used;
+    return true;
 }

@@ -2,13 +2,13 @@
 
 #include "base/clock.h"
 #include "inject/cupti_api.h"
-#include "inject/graph_bindings.h"
 #include "inject/identity.h"
+#include "inject/replays.h"
 #include "inject/status.h"
 
 #include <stdatomic.h>
 
-#define BATCH 256
+#define BATCH 128
 
 /*
  * Newer CUPTIs add fields at a record's end. These are the layouts of CUDA 12.0, and so the part
@@ -56,23 +56,11 @@ static const char *const memory_kinds[] = {
 #define NAME_IN(names, kind, fallback)                                                             \
     ((kind) < COUNT_OF(names) && (names)[kind] ? (names)[kind] : (fallback))
 
-/* What all kinds of record have in common. */
-struct activity {
-    enum ledger_family family;
-    const char *name; /* NULL for a graph. */
-    uint64_t start;
-    uint64_t end;
-    uint64_t bytes;
-    uint32_t device;
-    uint32_t graph;
-    uint32_t correlation;
-};
-
 #define ACTIVITY(of_family, record)                                                                \
     (struct activity)                                                                              \
     {                                                                                              \
         .family = (of_family), .start = (record)->start, .end = (record)->end,                     \
-        .device = (record)->deviceId, .graph = (record)->graphId,                                  \
+        .device = (record)->deviceId, .stream = (record)->streamId, .graph = (record)->graphId,    \
         .correlation = (record)->correlationId                                                     \
     }
 
@@ -89,6 +77,28 @@ void records_expect_unfinished(void)
     atomic_store(&ending, true);
 }
 
+static union ledger_detail shape_of(const kernel_record *kernel)
+{
+    return (union ledger_detail){ .kernel_shape = {
+                                      { kernel->gridX, kernel->gridY, kernel->gridZ },
+                                      { kernel->blockX, kernel->blockY, kernel->blockZ },
+                                      kernel->registersPerThread,
+                                      (uint32_t)kernel->staticSharedMemory +
+                                          (uint32_t)kernel->dynamicSharedMemory,
+                                  } };
+}
+
+static unsigned host_memory_of(const memcpy_record *copy)
+{
+    if (copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+        copy->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)
+        return LEDGER_COPY_PAGEABLE;
+    if (copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED ||
+        copy->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED)
+        return LEDGER_COPY_PINNED;
+    return LEDGER_COPY_UNSTAGED;
+}
+
 static bool decode(const CUpti_Activity *record, struct activity *out)
 {
     switch (record->kind) {
@@ -96,6 +106,7 @@ static bool decode(const CUpti_Activity *record, struct activity *out)
         const kernel_record *kernel = (const kernel_record *)record;
         *out = ACTIVITY(LEDGER_KERNEL, kernel);
         out->name = kernel->name && kernel->name[0] ? kernel->name : "unknown";
+        out->detail = shape_of(kernel);
         return true;
     }
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
@@ -106,6 +117,7 @@ static bool decode(const CUpti_Activity *record, struct activity *out)
         *out = ACTIVITY(LEDGER_MEMCPY, copy);
         out->name = NAME_IN(copy_kinds, copy->copyKind, "other");
         out->bytes = copy->bytes;
+        out->detail.copy_memory = host_memory_of(copy);
         return true;
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY2: {
@@ -133,17 +145,39 @@ static void count_unusable(bool has_end)
     ledger_writer_add_loss(ledger, unfinished ? LEDGER_LOSS_UNFINISHED : LEDGER_LOSS_INVALID, 1);
 }
 
-static void add_activity(const struct activity *activity, uint64_t longest_possible)
+/* Fills in the event for the ring, and returns true, unless the activity makes none. */
+static bool add_activity(const struct activity *activity, uint64_t longest_possible,
+                         struct ledger_event *event)
 {
     uint64_t duration = activity->end - activity->start;
     if (!activity->start || activity->end <= activity->start || duration > longest_possible) {
         count_unusable(activity->end != 0);
-        return;
+        return false;
     }
-    uint32_t row = activity->name ? ledger_writer_row(ledger, activity->family, activity->name)
-                                  : graph_bindings_row(activity->graph, activity->correlation);
-    ledger_writer_add(ledger, row, duration, activity->bytes);
     identity_use_device(activity->device);
+    if (activity->name && activity->graph && replays_add_node(activity))
+        return false;
+
+    uint32_t row, part = LEDGER_NO_ROW;
+    if (activity->name) {
+        row = ledger_writer_row(ledger, activity->family, activity->name);
+        if (activity->family != LEDGER_MEMSET)
+            part = ledger_writer_part(ledger,
+                                      activity->family == LEDGER_KERNEL ? LEDGER_KERNEL_SHAPE
+                                                                        : LEDGER_COPY_MEMORY,
+                                      row, &activity->detail);
+    } else {
+        struct graph_rows rows = graph_bindings_rows(activity->graph, activity->correlation);
+        row = rows.graph;
+        part = rows.shape;
+    }
+    ledger_writer_add(ledger, row, duration, activity->bytes);
+    ledger_writer_add(ledger, part, duration, activity->bytes);
+    *event = (struct ledger_event){
+        activity->start,  duration,         part == LEDGER_NO_ROW ? row : part,
+        activity->stream, activity->device, 0
+    };
+    return true;
 }
 
 void records_add(uint8_t *buffer, size_t valid_size)
@@ -160,9 +194,12 @@ void records_add(uint8_t *buffer, size_t valid_size)
                                      buffer, valid_size, &record)) == CUPTI_SUCCESS)
             count += decode(record, &batch[count]);
 
+        struct ledger_event events[BATCH];
+        size_t event_count = 0;
         ledger_writer_lock(ledger);
         for (size_t i = 0; i < count; i++)
-            add_activity(&batch[i], longest_possible);
+            event_count += add_activity(&batch[i], longest_possible, &events[event_count]);
+        ledger_writer_add_events(ledger, events, event_count);
         ledger_writer_unlock(ledger);
     }
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)

@@ -1,5 +1,6 @@
 #include "inject/sidecar_link.h"
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "base/own_fd.h"
 #include "base/random.h"
@@ -48,14 +49,32 @@ void sidecar_link_greet(int ledger_error)
         own_fd_close(&connection);
 }
 
-void sidecar_link_check(void)
+bool sidecar_link_receive(struct control *control, int timeout_ms)
 {
-    char unexpected;
-    int fd = own_fd_get(&connection);
-    if (run_ended || (fd >= 0 && channel_receive(fd, &unexpected, 1, NULL) == -EAGAIN))
-        return;
-    connect_to_run();
-    sidecar_link_greet(0);
+    if (run_ended)
+        return false;
+    int fd = own_fd_get(&connection), err = -EBADF;
+    bool received = false;
+    struct control next;
+    while (fd >= 0 && !(err = channel_await(fd, &next, sizeof(next), received ? 0 : timeout_ms))) {
+        if (next.graph_mode < GRAPH_MODE_COUNT) {
+            *control = next;
+            received = true;
+        }
+    }
+    if (err != -EAGAIN) {
+        connect_to_run();
+        sidecar_link_greet(0);
+    }
+    /* Nobody is left to read what we would add up. */
+    if (run_ended)
+        *control = (struct control){ UINT32_MAX, control->graph_mode, true };
+    return received || run_ended;
+}
+
+uint64_t sidecar_link_seed(void)
+{
+    return hash_bytes(channel.name, strlen(channel.name));
 }
 
 void sidecar_link_close(void)

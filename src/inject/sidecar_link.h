@@ -2,14 +2,20 @@
 #ifndef INJECT_SIDECAR_LINK_H
 #define INJECT_SIDECAR_LINK_H
 
-#include <stdbool.h>
+#include "channel/settings.h"
 
 /* False if this process belongs to no run, or to one that has ended. */
 bool sidecar_link_open(void);
 /* Hands over the ledger, or the errno that kept us from making one. */
 void sidecar_link_greet(int ledger_error);
-/* Connects and greets again if the sidecar is new, or the workload closed our socket. */
-void sidecar_link_check(void);
+/*
+ * Waits up to `timeout_ms` for a control, and returns true if *control was replaced. Connects and
+ * greets again if the sidecar is new, or the workload closed our socket. When the run has ended,
+ * the control says to pause.
+ */
+bool sidecar_link_receive(struct control *control, int timeout_ms);
+/* The same in every process of the run. */
+uint64_t sidecar_link_seed(void);
 void sidecar_link_close(void);
 
 #endif

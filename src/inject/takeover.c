@@ -1,44 +1,46 @@
 #include "inject/takeover.h"
 
 #include "inject/callbacks.h"
+#include "inject/captures.h"
 
 #include <stdatomic.h>
 
 #define KERNELS_PER_BUFFER (BUFFER_SIZE / sizeof(CUpti_ActivityKernel9))
 
+static _Atomic bool counting;
 static _Atomic uint64_t launches;
-static _Atomic int open_captures; /* A launch that is captured runs nothing. */
+static _Atomic uint64_t known_traffic;
+static uint64_t unanswered;
+
+void takeover_stop_watching(void)
+{
+    if (atomic_exchange(&counting, false))
+        callbacks_follow(CALLBACKS_LAUNCHES, false);
+}
 
 void takeover_on_launch(const CUpti_CallbackData *call)
 {
-    if (call_succeeded(call) && atomic_load(&open_captures) <= 0)
+    if (!call_succeeded(call) || !atomic_load(&counting))
+        return;
+    /* At once, since each launch that is followed costs time, and some CUPTIs leak for it. */
+    if (buffers_traffic() != atomic_load(&known_traffic))
+        takeover_stop_watching();
+    else if (!captures_are_open()) /* A launch that is captured runs nothing. */
         atomic_fetch_add(&launches, 1);
-}
-
-void takeover_on_begin_capture(const CUpti_CallbackData *call)
-{
-    if (call_succeeded(call))
-        atomic_fetch_add(&open_captures, 1);
-}
-
-void takeover_on_end_capture(const CUpti_CallbackData *call)
-{
-    if (call->callbackSite == CUPTI_API_EXIT && atomic_fetch_sub(&open_captures, 1) <= 0)
-        atomic_fetch_add(&open_captures, 1);
 }
 
 bool takeover_detected(const struct buffer_usage *usage)
 {
-    static uint64_t known_requests, unanswered;
-    static bool counting;
-
-    bool quiet = usage->requests == known_requests;
-    known_requests = usage->requests;
-    if (quiet != counting) {
-        counting = quiet;
-        callbacks_follow(CALLBACKS_LAUNCHES, counting);
+    uint64_t traffic = buffers_traffic();
+    bool quiet = atomic_exchange(&known_traffic, traffic) == traffic;
+    if (!quiet)
+        takeover_stop_watching();
+    if (!atomic_load(&counting)) {
         atomic_store(&launches, 0);
         unanswered = 0;
+        atomic_store(&counting, quiet);
+        if (quiet)
+            callbacks_follow(CALLBACKS_LAUNCHES, true);
     }
     /* Judged one flush late, so that a launch's request for a buffer has surely been seen. */
     bool taken = unanswered > usage->lent * KERNELS_PER_BUFFER;

@@ -12,9 +12,8 @@
 
 /* After each flush. */
 bool takeover_detected(const struct buffer_usage *usage);
+void takeover_stop_watching(void);
 
 void takeover_on_launch(const CUpti_CallbackData *call);
-void takeover_on_begin_capture(const CUpti_CallbackData *call);
-void takeover_on_end_capture(const CUpti_CallbackData *call);
 
 #endif

@@ -1,162 +1,188 @@
 #include "inject/tracer.h"
 
 #include "base/clock.h"
-#include "inject/buffers.h"
+#include "base/text.h"
 #include "inject/callbacks.h"
+#include "inject/graph_switch.h"
+#include "inject/graphs.h"
+#include "inject/identity.h"
 #include "inject/records.h"
+#include "inject/session.h"
 #include "inject/status.h"
-#include "inject/takeover.h"
 
-/*
- * Each of CUPTI's buffers on the GPU takes 3 MB. Its own limit is 250, which some versions reach by
- * leaking, and engines leave no such room.
- */
-#define DEVICE_BUFFER_LIMIT 32
+#include <stdlib.h>
 
-static const struct {
-    CUpti_ActivityKind kind;
-    const char *what;
-} kinds[] = {
-    /* Not KIND_KERNEL, which makes kernels run one at a time. */
-    { CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, "kernels" },
-    { CUPTI_ACTIVITY_KIND_MEMCPY, "copies" },
-    { CUPTI_ACTIVITY_KIND_MEMCPY2, "peer copies" },
-    { CUPTI_ACTIVITY_KIND_MEMSET, "memsets" },
-};
+/* Node tracing slows a replay by up to a third, so 2% of the time costs under one point. */
+#define AUTO_WINDOW_NS (50 * NS_PER_MS)
+#define AUTO_PPM 20000
+/* Long beside the tens of milliseconds that attaching and detaching take. */
+#define SAMPLE_WINDOW_NS (250 * NS_PER_MS)
+#define LEAVE_STEP_NS (2 * NS_PER_MS)
+#define LAUNCH_GRACE_NS (20 * NS_PER_MS)
 
-static enum ledger_tracing tracing = LEDGER_TRACING_NEVER;
+static struct {
+    struct control control;
+    bool sampling;
+    struct schedule sample_windows;
+    bool wanted;    /* Whether it should be recording. */
+    bool recording; /* Whether it is, as last accounted for. */
+    bool ever_recorded;
+    bool node_mode;
+    bool follows_replays;
+    uint64_t started_ns;
+    uint64_t changed_ns; /* When `recording` last changed. */
+    uint64_t traced_ns;  /* Up to then. */
+} tracer;
 
-static void set_tracing(enum ledger_tracing state)
+static enum ledger_tracing tracing_state(void)
 {
-    tracing = state;
-    status_edit()->tracing = state;
-    status_publish();
+    if (!tracer.ever_recorded)
+        return LEDGER_TRACING_NEVER;
+    if (session_state() == SESSION_BROKEN)
+        return LEDGER_TRACING_BROKEN;
+    return tracer.recording ? LEDGER_TRACING_ON : LEDGER_TRACING_RESTING;
 }
 
-static void report_refusal(CUptiResult result)
+static void account_for_time(uint64_t now)
 {
-    const char *advice = "";
-    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ||
-        result == CUPTI_ERROR_MAX_LIMIT_REACHED)
-        advice =
-            " Another tool (torch.profiler, Nsight or cuda-gdb) holds it; run without that tool.";
-    else if (result == CUPTI_ERROR_NOT_INITIALIZED)
-        advice = " It may be newer than the driver; upgrade the driver, or set " VARIABLE_CUPTI_PATH
-                 " to an older libcupti.";
-    status_notice("kernels are not traced, because CUPTI answered %s.%s", cupti_result_name(result),
-                  advice);
-}
-
-/* Fails only if kernels cannot be traced. */
-static CUptiResult enable_kinds(void)
-{
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        CUptiResult result = cupti.cuptiActivityEnable(kinds[i].kind);
-        if (result != CUPTI_SUCCESS && i == 0)
-            return result;
-        if (result != CUPTI_SUCCESS)
-            status_notice("%s are not traced, because CUPTI answered %s", kinds[i].what,
-                          cupti_result_name(result));
-    }
-    return CUPTI_SUCCESS;
-}
-
-static bool enable_graph_trace(void)
-{
-    CUptiResult result = cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
-    if (result != CUPTI_SUCCESS)
-        status_notice("graphs are traced in node mode, because CUPTI answered %s to graph mode",
-                      cupti_result_name(result));
-    return result == CUPTI_SUCCESS;
-}
-
-void tracer_start(enum graph_mode mode)
-{
-    if (!cupti_load())
-        return;
-    /* The slot comes first: if another tool has it, its settings must stay as they are. */
-    CUptiResult result = callbacks_subscribe();
-    if (result != CUPTI_SUCCESS) {
-        report_refusal(result);
-        return;
-    }
-    size_t limit = DEVICE_BUFFER_LIMIT, size = sizeof(limit);
-    cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT, &size, &limit);
-    records_start();
-    if ((result = buffers_register()) != CUPTI_SUCCESS ||
-        (result = enable_kinds()) != CUPTI_SUCCESS) {
-        callbacks_unsubscribe();
-        report_refusal(result);
-        return;
-    }
-    bool whole_graphs = mode == GRAPH_MODE_GRAPH && enable_graph_trace();
-    callbacks_follow(CALLBACKS_WAITS | CALLBACKS_CAPTURES | (whole_graphs ? CALLBACKS_GRAPHS : 0),
-                     true);
+    if (tracer.recording)
+        tracer.traced_ns += now - tracer.changed_ns;
+    if (tracer.recording || session_state() == SESSION_RECORDING)
+        tracer.changed_ns = now;
+    tracer.recording = session_state() == SESSION_RECORDING;
+    tracer.ever_recorded |= tracer.recording;
 
     struct ledger_status *status = status_edit();
-    status->node_mode = !whole_graphs;
-    status->complete_until_ns = clock_monotonic_ns();
+    status->tracing = tracing_state();
+    status->node_mode = tracer.node_mode;
+    status->elapsed_ns = now - tracer.started_ns;
+    status->traced_ns = tracer.traced_ns;
+    status->complete_until_ns = MAX(status->complete_until_ns, tracer.started_ns);
     status_publish();
-    set_tracing(LEDGER_TRACING_ON);
 }
 
-void tracer_check(void)
+static void set_launch_policy(enum launch_policy policy)
 {
-    if (tracing != LEDGER_TRACING_ON)
-        return;
-    if (callbacks_saw_fatal_error()) {
-        set_tracing(LEDGER_TRACING_BROKEN);
-    } else if (buffers_usage().exhausted) {
-        for (size_t i = 0; i < COUNT_OF(kinds); i++)
-            cupti.cuptiActivityDisable(kinds[i].kind);
-        status_notice("tracing stopped, because CUPTI kept every buffer that it was given. The "
-                      "CUDA totals no longer rise. CUPTI 12.9 and later drop records instead.");
-        set_tracing(LEDGER_TRACING_BROKEN);
+    if (!graph_switch_was_ever_on())
+        policy = LAUNCH_BY_NODES;
+    else if (policy != LAUNCH_WHOLE && !tracer.follows_replays) {
+        callbacks_follow(CALLBACKS_REPLAYS, tracer.follows_replays = true);
+        /* Launches that began before are unknown to the switch, and must end first. */
+        if (tracer.started_ns)
+            clock_sleep(LAUNCH_GRACE_NS);
     }
+    graphs_set_policy(policy);
 }
 
-/* Before the first record there is nothing to collect, and a flush has been seen to deadlock. */
-static CUptiResult flush(uint32_t flags)
+/* Returns NULL, or why the mode is node although another was asked for. */
+static const char *apply_mode(void)
 {
-    if (!buffers_usage().requests)
-        return CUPTI_SUCCESS;
-    CUptiResult result = cupti.cuptiActivityFlushAll(flags);
-    size_t dropped = 0;
-    if (result == CUPTI_SUCCESS &&
-        cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
-        ledger_writer_add_loss(ledger, LEDGER_LOSS_DROPPED, dropped);
-    return result;
+    static const enum launch_policy policies[GRAPH_MODE_COUNT] = {
+        [GRAPH_MODE_GRAPH] = LAUNCH_WHOLE,
+        [GRAPH_MODE_NODE] = LAUNCH_BY_NODES,
+        [GRAPH_MODE_AUTO] = LAUNCH_SAMPLED,
+    };
+    enum graph_mode mode = tracer.sampling ? GRAPH_MODE_NODE : tracer.control.graph_mode;
+    bool recording = session_state() == SESSION_RECORDING;
+    const char *obstacle = NULL;
+    if (mode != GRAPH_MODE_NODE)
+        obstacle = recording ? graph_switch_start() : graph_switch_obstacle();
+    tracer.node_mode = mode == GRAPH_MODE_NODE || obstacle;
+    if (recording)
+        set_launch_policy(policies[mode]);
+    return obstacle;
 }
 
-void tracer_flush(void)
+/* Returns as apply_mode() does. */
+static const char *follow_wishes(uint64_t *change_ns)
 {
-    tracer_check();
-    if (tracing != LEDGER_TRACING_ON)
-        return;
-    uint64_t began_ns = clock_monotonic_ns();
-    /* Not forced: that would hand over the kernels that still run, without their end, for good. */
-    CUptiResult result = flush(0);
-    struct buffer_usage usage = buffers_usage();
-    if (result != CUPTI_SUCCESS || takeover_detected(&usage)) {
-        status_notice("another tool (such as torch.profiler) has taken CUPTI's records or shut it "
-                      "down (%s), so the CUDA totals no longer rise",
-                      result == CUPTI_SUCCESS ? "launches bring no records"
-                                              : cupti_result_name(result));
-        callbacks_follow(CALLBACKS_LAUNCHES, false);
-        set_tracing(LEDGER_TRACING_BROKEN);
-        return;
+    bool wanted = !tracer.control.paused &&
+                  (!tracer.sampling ||
+                   schedule_is_open(&tracer.sample_windows, clock_monotonic_ns(), change_ns));
+    if (wanted && !tracer.wanted)
+        session_record();
+    if (!wanted && session_state() == SESSION_RECORDING) {
+        set_launch_policy(LAUNCH_BY_NODES);
+        session_rest();
     }
-    /* A record that CUPTI holds back is no older than its buffer. */
-    status_edit()->complete_until_ns = MIN(began_ns, usage.oldest_lent_ns);
+    tracer.wanted = wanted;
+    if (session_state() == SESSION_DETACHED)
+        graph_switch_lose_sight();
+    return apply_mode();
+}
+
+static void acknowledge(const char *obstacle)
+{
+    bool failed = tracer.wanted && session_state() != SESSION_RECORDING;
+    bool stays_attached = graph_switch_was_ever_on();
+    struct ledger_status *status = status_edit();
+    status->control_number = tracer.control.number;
+    status->control_failed = failed;
+    status->stays_attached = stays_attached;
+    string_copy(status->node_mode_reason, sizeof(status->node_mode_reason), obstacle);
     status_publish();
+}
+
+void tracer_start(const struct control *control, uint64_t seed)
+{
+    const char *sample = getenv(VARIABLE_SAMPLE);
+    uint32_t ppm;
+    if ((tracer.sampling = sample && sample_parse(sample, &ppm) == 0))
+        tracer.sample_windows = schedule_make(SAMPLE_WINDOW_NS, ppm, seed);
+    struct schedule auto_windows = schedule_make(AUTO_WINDOW_NS, AUTO_PPM, seed);
+    graphs_init(&auto_windows);
+    records_start();
+
+    tracer.control = *control;
+    const char *obstacle = follow_wishes(NULL);
+    if (obstacle && session_state() == SESSION_RECORDING)
+        status_notice("graphs are traced in node mode in this process, because %s", obstacle);
+    account_for_time(tracer.started_ns = clock_monotonic_ns());
+    acknowledge(obstacle);
+}
+
+void tracer_obey(const struct control *control)
+{
+    tracer.control = *control;
+    tracer.wanted = false; /* So that an attach that failed is tried again. */
+    const char *obstacle = follow_wishes(NULL);
+    account_for_time(clock_monotonic_ns());
+    /* What was measured until now is in the totals by the time the user hears back. */
+    if (control->paused)
+        session_flush();
+    acknowledge(obstacle);
+}
+
+uint64_t tracer_step(void)
+{
+    uint64_t change_ns = UINT64_MAX;
+    session_check();
+    if (tracer.sampling)
+        follow_wishes(&change_ns);
+    if (tracer.recording != (session_state() == SESSION_RECORDING))
+        account_for_time(clock_monotonic_ns());
+
+    session_leave();
+    if (session_state() != SESSION_RESTING || graph_switch_was_ever_on())
+        return change_ns;
+    /* Often at first, and ever more seldom while a long kernel keeps us. */
+    uint64_t now = clock_monotonic_ns();
+    return MIN(change_ns, now + MAX(LEAVE_STEP_NS, (now - tracer.changed_ns) / 4));
+}
+
+void tracer_publish(void)
+{
+    uint64_t now = clock_monotonic_ns();
+    session_flush();
+    account_for_time(now);
+    if (!tracer.recording)
+        identity_look_for_contexts();
 }
 
 bool tracer_finish(void)
 {
-    /* Never cuptiFinalize(): at exit it races with the workload's other threads. */
-    tracer_flush();
-    if (tracing != LEDGER_TRACING_ON)
-        return tracing == LEDGER_TRACING_NEVER;
-    records_expect_unfinished();
-    return flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS;
+    uint64_t now = clock_monotonic_ns();
+    bool flushed = session_finish();
+    account_for_time(now);
+    return flushed;
 }

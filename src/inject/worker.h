@@ -2,9 +2,9 @@
 #ifndef INJECT_WORKER_H
 #define INJECT_WORKER_H
 
-/* Returns 0 or a negative errno. */
-int worker_start(void);
-/* Has it collect the last records, and waits for that no longer than 2 s. */
-void worker_finish(void);
+#include "channel/settings.h"
+
+/* At exit it collects the last records, which may delay that by 2 s. Returns 0 or -errno. */
+int worker_start(const struct control *initial);
 
 #endif

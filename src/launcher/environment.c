@@ -39,5 +39,10 @@ const char *environment_prepare(const struct run *run)
     setenv(VARIABLE_CHANNEL, channel, 1);
     if (run->settings->graph_mode != GRAPH_MODE_GRAPH || getenv(VARIABLE_GRAPH_TRACE))
         setenv(VARIABLE_GRAPH_TRACE, graph_mode_name(run->settings->graph_mode), 1);
+    /* For a process that starts while the sidecar is too busy to tell it. */
+    if (run->settings->paused)
+        setenv(VARIABLE_PAUSED, "1", 1);
+    if (run->settings->sample)
+        setenv(VARIABLE_SAMPLE, run->settings->sample, 1);
     return NULL;
 }

@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -115,13 +116,25 @@ static int open_sockets(struct run *run)
     return run->channel_socket;
 }
 
+static bool share_control(struct run *run)
+{
+    run->control = mmap(NULL, sizeof(*run->control), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (run->control == MAP_FAILED) {
+        log_message("cannot map a page of memory: %s", strerror(errno));
+        return false;
+    }
+    *run->control = (struct control){ 0, run->settings->graph_mode, run->settings->paused };
+    return true;
+}
+
 int launcher_run(const struct settings *settings, sidecar_function *run_sidecar)
 {
     struct launcher launcher = { .run.settings = settings };
     struct run *run = &launcher.run;
     /* A notice of ours that nobody reads must not keep the command from starting. */
     void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
-    if (open_sockets(run) < 0)
+    if (open_sockets(run) < 0 || !share_control(run))
         return EXIT_FAILURE;
     run->start_ns = clock_unix_ns();
     random_hex(run->instance_id, sizeof(run->instance_id));

@@ -14,10 +14,13 @@
 #include <stddef.h>
 
 #define LEDGER_MAGIC UINT64_C(0x3172656764656c67)
-#define LEDGER_ROWS 49152
+#define LEDGER_ROWS 131072
+#define LEDGER_RING_SLOTS 65536
 #define LEDGER_NAMES_STEP ((size_t)1 << 20)
 /* Room for 16,384 names of the greatest length, and then some. */
 #define LEDGER_NAMES_MAX ((size_t)272 << 20)
+
+_Static_assert(LEDGER_WAIT_COUNT == 4, "a kind of wait takes two bits");
 
 #define WORDS_OF(type) (sizeof(type) / sizeof(uint64_t))
 _Static_assert(sizeof(struct ledger_status) % sizeof(uint64_t) == 0, "copied as words");
@@ -30,9 +33,17 @@ _Static_assert(sizeof(struct ledger_status) % sizeof(uint64_t) == 0, "copied as 
 struct ledger_row {
     _Atomic uint64_t sequence;
     _Atomic uint64_t totals[WORDS_OF(struct ledger_totals)];
+    union ledger_detail detail;
     uint32_t family;
+    uint32_t parent; /* An earlier row, or LEDGER_NO_ROW. */
     uint32_t name_offset;
     uint32_t name_length;
+};
+
+/* Event number n lies in slot n % LEDGER_RING_SLOTS, once its stamp is n + 1. */
+struct ledger_slot {
+    _Atomic uint64_t stamp;
+    _Atomic uint64_t event[WORDS_OF(struct ledger_event)];
 };
 
 struct ledger_memory {
@@ -48,6 +59,10 @@ struct ledger_memory {
     } waits[LEDGER_WAIT_COUNT];
     _Atomic uint64_t status_sequence;
     _Atomic uint64_t status[WORDS_OF(struct ledger_status)];
+    /* Monotonic start times, with the enum ledger_wait in the two lowest bits; 0: free. */
+    _Atomic uint64_t open_waits[LEDGER_OPEN_WAITS];
+    _Atomic uint64_t events_reserved;
+    struct ledger_slot ring[LEDGER_RING_SLOTS];
     struct ledger_row rows[LEDGER_ROWS];
 };
 

@@ -15,13 +15,55 @@
 #define LEDGER_NOTICE_SIZE 640
 #define LEDGER_TAGS 10
 
-/* A row adds up the records of one name within a family. */
+#define LEDGER_OPEN_WAITS 64
+#define LEDGER_NO_ROW UINT32_MAX
+
+/* A row adds up the records of one name, or of one part of another row, its parent. */
 enum ledger_family {
     LEDGER_KERNEL,
     LEDGER_GRAPH,
     LEDGER_MEMCPY,
     LEDGER_MEMSET,
+    LEDGER_NAMED_FAMILIES,
+
+    LEDGER_KERNEL_SHAPE = LEDGER_NAMED_FAMILIES,
+    LEDGER_GRAPH_SHAPE,
+    LEDGER_COPY_MEMORY,
+    LEDGER_GRAPH_NODE,    /* Its count is how many such nodes the graph has. */
+    LEDGER_GRAPH_KERNEL,  /* Measured inside the replays that auto mode opened. */
+    LEDGER_GRAPH_SAMPLED, /* Its count is how many those replays were. */
     LEDGER_FAMILY_COUNT,
+};
+
+/* What tells a part from its siblings. All zeros stand for those that got no row of their own. */
+union ledger_detail {
+    uint32_t words[8];
+    struct {
+        uint32_t grid[3];
+        uint32_t block[3];
+        uint32_t registers;
+        uint32_t shared_bytes;
+    } kernel_shape;
+    struct {
+        uint64_t grids_hash;
+        uint64_t blocks; /* Of all its kernels together. */
+    } graph_shape;
+    enum {
+        LEDGER_COPY_UNSTAGED, /* No host memory, or managed memory. */
+        LEDGER_COPY_PINNED,
+        LEDGER_COPY_PAGEABLE,
+    } copy_memory;
+    uint32_t name_row; /* For nodes and kernels in graphs: the kernel row that has the name. */
+};
+
+/* One kernel, replay, copy, memset or wait, as the ring of recent ones holds it. */
+struct ledger_event {
+    uint64_t start_ns; /* Unix time. */
+    uint64_t nanoseconds;
+    uint32_t row;    /* The most detailed one that counts it; LEDGER_NO_ROW for a wait. */
+    uint32_t lane;   /* The stream; for a wait, the thread. */
+    uint32_t device; /* The CUDA ordinal, unchecked; for a wait, its enum ledger_wait. */
+    uint32_t unused;
 };
 
 enum ledger_wait {
@@ -41,9 +83,10 @@ enum ledger_loss {
 };
 
 enum ledger_tracing {
-    LEDGER_TRACING_NEVER, /* Nothing was measured; a notice says why. */
+    LEDGER_TRACING_NEVER, /* Nothing was measured: it is paused, or a notice says why. */
     LEDGER_TRACING_ON,
-    LEDGER_TRACING_BROKEN, /* It was on, until CUPTI failed or another tool took it. */
+    LEDGER_TRACING_RESTING, /* It was on, and is paused or between windows. */
+    LEDGER_TRACING_BROKEN,  /* It was on, until CUPTI failed or another tool took it. */
 };
 
 struct ledger_totals {
@@ -63,6 +106,12 @@ struct ledger_device {
 /* The slow-changing facts, published as a whole. */
 struct ledger_status {
     uint64_t complete_until_ns; /* Monotonic: all work that ended before it is in the totals. */
+    uint64_t elapsed_ns;        /* Since CUDA started in the process. */
+    uint64_t traced_ns;         /* The part of that with tracing on. */
+    uint64_t leaked_bytes;      /* An estimate of what CUPTI has leaked. */
+    uint32_t control_number;    /* The latest control that it has acted on. */
+    uint16_t control_failed;    /* That asked for tracing, and a notice says why there is none. */
+    uint16_t stays_attached;    /* It has had graph trace on, so CUPTI can never leave. */
     uint32_t tracing;           /* enum ledger_tracing */
     uint32_t node_mode;
     uint32_t cupti_version;
@@ -75,6 +124,7 @@ struct ledger_status {
         char key[32];
         char value[256];
     } tags[LEDGER_TAGS];
+    char node_mode_reason[256]; /* Why it cannot have the graph mode asked for, or "". */
     char cupti_path[1024];
     char command[4096]; /* As /proc gives it, at the start and now: words between NULs. */
     char title[4096];

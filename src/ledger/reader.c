@@ -20,6 +20,8 @@ struct seen_row {
     uint64_t sequence;
     struct ledger_totals totals;
     enum ledger_family family;
+    uint32_t parent;
+    bool visited;
     void *note;
 };
 
@@ -30,6 +32,13 @@ struct ledger_reader {
     struct seen_row *rows;
     uint32_t row_count;
     struct ledger_counters counters;
+    uint64_t next_event;
+};
+
+static const enum ledger_family parent_families[LEDGER_FAMILY_COUNT] = {
+    [LEDGER_KERNEL_SHAPE] = LEDGER_KERNEL, [LEDGER_GRAPH_SHAPE] = LEDGER_GRAPH,
+    [LEDGER_COPY_MEMORY] = LEDGER_MEMCPY,  [LEDGER_GRAPH_NODE] = LEDGER_GRAPH,
+    [LEDGER_GRAPH_KERNEL] = LEDGER_GRAPH,  [LEDGER_GRAPH_SAMPLED] = LEDGER_GRAPH,
 };
 
 int ledger_reader_open(struct ledger_reader **out, int fd)
@@ -84,16 +93,21 @@ static bool is_damaged(struct ledger_reader *reader)
     return reader->damaged |= reader->memory->magic != LEDGER_MAGIC;
 }
 
+static void copy_words(_Atomic uint64_t *source, void *target, size_t words)
+{
+    for (size_t i = 0; i < words; i++) {
+        uint64_t word = atomic_load_explicit(&source[i], memory_order_acquire);
+        memcpy((char *)target + i * sizeof(word), &word, sizeof(word));
+    }
+}
+
 /* Returns the sequence that the copy belongs to; an odd one if no attempt got a steady copy. */
 static uint64_t load_words(_Atomic uint64_t *sequence, _Atomic uint64_t *source, void *target,
                            size_t words)
 {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         uint64_t before = atomic_load_explicit(sequence, memory_order_acquire);
-        for (size_t i = 0; i < words; i++) {
-            uint64_t word = atomic_load_explicit(&source[i], memory_order_acquire);
-            memcpy((char *)target + i * sizeof(word), &word, sizeof(word));
-        }
+        copy_words(source, target, words);
         if (before % 2 == 0 && before == atomic_load_explicit(sequence, memory_order_relaxed))
             return before;
     }
@@ -140,12 +154,32 @@ static int learn_new_rows(struct ledger_reader *reader)
         return 0; /* The totals wait in the ledger for the next read. */
     reader->rows = rows;
     for (; reader->row_count < count; reader->row_count++) {
-        uint32_t family = *(volatile uint32_t *)&reader->memory->rows[reader->row_count].family;
-        if (family >= LEDGER_FAMILY_COUNT)
+        const volatile struct ledger_row *row = &reader->memory->rows[reader->row_count];
+        uint32_t family = row->family, parent = row->parent;
+        if (family < LEDGER_NAMED_FAMILIES)
+            parent = LEDGER_NO_ROW;
+        else if (family >= LEDGER_FAMILY_COUNT || parent >= reader->row_count ||
+                 rows[parent].family != parent_families[family])
             return mark_damaged(reader);
-        rows[reader->row_count] = (struct seen_row){ .family = family };
+        rows[reader->row_count] = (struct seen_row){ .family = family, .parent = parent };
     }
     return 0;
+}
+
+static bool introduce(const struct ledger_reader *reader, uint32_t number,
+                      struct ledger_change *change, char *name)
+{
+    const struct seen_row *seen = &reader->rows[number];
+    if (seen->parent != LEDGER_NO_ROW) {
+        change->parent_note = reader->rows[seen->parent].note;
+        change->detail = reader->memory->rows[number].detail;
+        if (seen->family != LEDGER_GRAPH_NODE && seen->family != LEDGER_GRAPH_KERNEL)
+            return true;
+        number = change->detail.name_row;
+    }
+    change->name = name;
+    return number < reader->row_count && reader->rows[number].parent == LEDGER_NO_ROW &&
+           read_name(reader, &reader->memory->rows[number], name);
 }
 
 int ledger_reader_rows(struct ledger_reader *reader, bool writer_gone,
@@ -159,26 +193,96 @@ int ledger_reader_rows(struct ledger_reader *reader, bool writer_gone,
     for (uint32_t i = 0; i < reader->row_count; i++) {
         struct ledger_row *row = &reader->memory->rows[i];
         struct seen_row *seen = &reader->rows[i];
-        if (atomic_load_explicit(&row->sequence, memory_order_relaxed) == seen->sequence)
+        if (seen->visited &&
+            atomic_load_explicit(&row->sequence, memory_order_relaxed) == seen->sequence)
             continue;
         struct ledger_totals totals;
         uint64_t sequence = load_words(&row->sequence, row->totals, &totals, WORDS_OF(totals));
-        if (sequence % 2 && !writer_gone)
-            continue;
+        if (sequence % 2 && !writer_gone) { /* It is changing; the next read gets it. */
+            totals = seen->totals;
+            sequence = seen->sequence;
+        }
 
-        struct ledger_change change = { .family = seen->family,
-                                        .name = seen->note ? NULL : name,
-                                        .note = &seen->note };
+        struct ledger_change change = { .family = seen->family, .note = &seen->note };
         if (!gain_totals(&seen->totals, &totals, &change.gained) ||
             (sequence % 2 == 0 && totals.longest > totals.nanoseconds) ||
-            (change.name && !read_name(reader, row, name)))
+            (!seen->note && !introduce(reader, i, &change, name)))
             return mark_damaged(reader);
         seen->sequence = sequence;
         seen->totals = totals;
-        if (change.gained.count)
+        if (change.gained.count || !seen->visited)
             visit(context, &change);
+        seen->visited = true;
     }
     return 0;
+}
+
+static bool load_event(struct ledger_slot *slot, uint64_t number, struct ledger_event *out)
+{
+    if (atomic_load_explicit(&slot->stamp, memory_order_acquire) != number + 1)
+        return false;
+    copy_words(slot->event, out, WORDS_OF(*out));
+    return atomic_load_explicit(&slot->stamp, memory_order_relaxed) == number + 1;
+}
+
+/* False if its row is not known yet, or if it cannot be true. */
+static bool identify(const struct ledger_reader *reader, struct ledger_sighting *sighting)
+{
+    const struct ledger_event *event = &sighting->event;
+    if (event->start_ns > TOTAL_MAX || event->nanoseconds > TOTAL_MAX)
+        return false;
+    sighting->family = LEDGER_FAMILY_COUNT;
+    if (event->row == LEDGER_NO_ROW)
+        return event->device < LEDGER_WAIT_COUNT;
+    if (event->row >= reader->row_count)
+        return false;
+    const struct seen_row *row = &reader->rows[event->row];
+    if (row->parent != LEDGER_NO_ROW) {
+        sighting->part_note = row->note;
+        row = &reader->rows[row->parent];
+    }
+    sighting->family = row->family;
+    sighting->note = row->note;
+    return true;
+}
+
+uint64_t ledger_reader_events(struct ledger_reader *reader, bool writer_gone,
+                              void (*visit)(void *context, const struct ledger_sighting *sighting),
+                              void *context)
+{
+    uint64_t end = atomic_load(&reader->memory->events_reserved), lost = 0;
+    if (is_damaged(reader) || end < reader->next_event || end > TOTAL_MAX)
+        return 0;
+    if (end - reader->next_event > LEDGER_RING_SLOTS) {
+        lost = end - reader->next_event - LEDGER_RING_SLOTS;
+        reader->next_event += lost;
+    }
+    for (; reader->next_event < end; reader->next_event++) {
+        uint64_t number = reader->next_event;
+        struct ledger_sighting sighting = { 0 };
+        if (load_event(&reader->memory->ring[number % LEDGER_RING_SLOTS], number,
+                       &sighting.event) &&
+            identify(reader, &sighting))
+            visit(context, &sighting);
+        else if (writer_gone ||
+                 atomic_load(&reader->memory->events_reserved) - number > LEDGER_RING_SLOTS)
+            lost++;
+        else
+            break; /* It is still being written. */
+    }
+    return lost;
+}
+
+size_t ledger_reader_open_waits(const struct ledger_reader *reader,
+                                struct ledger_open_wait out[LEDGER_OPEN_WAITS])
+{
+    size_t count = 0;
+    for (size_t i = 0; i < LEDGER_OPEN_WAITS && !reader->damaged; i++) {
+        uint64_t wait = atomic_load_explicit(&reader->memory->open_waits[i], memory_order_relaxed);
+        if (wait)
+            out[count++] = (struct ledger_open_wait){ wait & 3, wait & ~UINT64_C(3) };
+    }
+    return count;
 }
 
 int ledger_reader_counters(struct ledger_reader *reader, struct ledger_counters *out)
@@ -214,6 +318,7 @@ int ledger_reader_status(struct ledger_reader *reader, struct ledger_status *out
         status.title_size >= sizeof(status.title))
         return mark_damaged(reader);
 
+    END_STRING(status.node_mode_reason);
     END_STRING(status.cupti_path);
     for (size_t i = 0; i < LEDGER_TAGS; i++) {
         END_STRING(status.tags[i].key);

@@ -5,15 +5,35 @@
 #include "ledger/ledger.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct ledger_reader;
 
-/* What a row gained since it was last read. `shortest` and `longest` cover its whole life. */
+/*
+ * What a row gained since it was last read; `shortest` and `longest` cover its whole life. A new
+ * row is visited even if it gained nothing, and always after its parent.
+ */
 struct ledger_change {
     enum ledger_family family;
     struct ledger_totals gained;
-    const char *name; /* Set only while *note is NULL. */
-    void **note;      /* The visitor's own, kept with the row. */
+    void **note; /* The visitor's own, kept with the row. */
+    /* These three are set only while *note is NULL, and where the family has them. */
+    const char *name;
+    void *parent_note;
+    union ledger_detail detail;
+};
+
+/* An event, with what the visitor of rows noted for it. */
+struct ledger_sighting {
+    struct ledger_event event;
+    enum ledger_family family; /* A named one; LEDGER_FAMILY_COUNT for a wait. */
+    void *note;                /* Of the named row. */
+    void *part_note;           /* Of its shape or kind of memory, or NULL. */
+};
+
+struct ledger_open_wait {
+    enum ledger_wait kind;
+    uint64_t since_ns; /* Monotonic. */
 };
 
 /* What the fixed counters gained since they were last read. */
@@ -37,6 +57,17 @@ int ledger_reader_rows(struct ledger_reader *reader, bool writer_gone,
 int ledger_reader_counters(struct ledger_reader *reader, struct ledger_counters *out);
 /* Also -EAGAIN: the status is changing. *out is written only on success, with its strings ended. */
 int ledger_reader_status(struct ledger_reader *reader, struct ledger_status *out);
+
+/*
+ * Visits the ring's new events, which are not in time order, up to the first whose row
+ * ledger_reader_rows() has not visited yet. Returns how many were overwritten unseen.
+ */
+uint64_t ledger_reader_events(struct ledger_reader *reader, bool writer_gone,
+                              void (*visit)(void *context, const struct ledger_sighting *sighting),
+                              void *context);
+/* Returns how many there are. */
+size_t ledger_reader_open_waits(const struct ledger_reader *reader,
+                                struct ledger_open_wait out[LEDGER_OPEN_WAITS]);
 
 uint64_t ledger_reader_heartbeat(const struct ledger_reader *reader);
 bool ledger_reader_flushed(const struct ledger_reader *reader);

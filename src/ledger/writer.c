@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/macros.h"
 #include "base/own_fd.h"
 #include "ledger/layout.h"
 
@@ -16,17 +17,28 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define INDEX_SLOTS 65536
+#define INDEX_SLOTS 262144
 #define RECENT_SLOTS 8192
-_Static_assert(LEDGER_ROWS <= INDEX_SLOTS / 4 * 3, "the index needs free slots, and holds u16");
+_Static_assert(LEDGER_ROWS <= INDEX_SLOTS / 2, "the index needs free slots");
 
-/* Each family has its own limit, so that a flood of one cannot crowd out another. */
-static const uint32_t family_limits[LEDGER_FAMILY_COUNT] = {
-    [LEDGER_KERNEL] = 32768,
-    [LEDGER_GRAPH] = 8192,
-    [LEDGER_MEMCPY] = 64,
-    [LEDGER_MEMSET] = 64,
+/* Each family has its own limits, so that a flood of one cannot crowd out another. */
+static const struct {
+    uint32_t rows;
+    uint16_t per_parent;
+} limits[LEDGER_FAMILY_COUNT] = {
+    [LEDGER_KERNEL] = { 32768, 0 },
+    [LEDGER_GRAPH] = { 8192, 0 },
+    [LEDGER_MEMCPY] = { 64, 0 },
+    [LEDGER_MEMSET] = { 64, 0 },
+    [LEDGER_KERNEL_SHAPE] = { 16384, 32 },
+    [LEDGER_GRAPH_SHAPE] = { 4096, 128 },
+    [LEDGER_COPY_MEMORY] = { 256, 4 },
+    [LEDGER_GRAPH_NODE] = { 8192, UINT16_MAX },
+    [LEDGER_GRAPH_KERNEL] = { 8192, UINT16_MAX },
+    [LEDGER_GRAPH_SAMPLED] = { 0, 0 },
 };
+/* Parts never take the room of names. */
+#define PART_LIMIT (LEDGER_ROWS - 32768 - 8192 - 64 - 64 - LEDGER_NAMED_FAMILIES)
 
 struct ledger_writer {
     struct ledger_memory *memory;
@@ -37,9 +49,11 @@ struct ledger_writer {
     size_t names_size;
     uint32_t row_count;
     uint32_t family_rows[LEDGER_FAMILY_COUNT];
+    uint32_t part_count;
+    uint16_t shapes[LEDGER_ROWS]; /* How many parts with a limit per parent each row has. */
     /* Both hold row numbers; 0 is free, since the first rows are the families' "other". */
-    uint16_t index[INDEX_SLOTS];   /* By the name's text. */
-    uint16_t recent[RECENT_SLOTS]; /* By the name's address, which may be reused for another. */
+    uint32_t index[INDEX_SLOTS];   /* By the name's text, or by the parent and the detail. */
+    uint32_t recent[RECENT_SLOTS]; /* By the name's address, which may be reused for another. */
     char cut_name[LEDGER_STORED_NAME_MAX + 1];
 };
 
@@ -57,18 +71,25 @@ static int grow_names(struct ledger_writer *writer)
     return 0;
 }
 
+static uint32_t publish_row(struct ledger_writer *writer, enum ledger_family family,
+                            uint32_t parent)
+{
+    writer->memory->rows[writer->row_count].family = family;
+    writer->memory->rows[writer->row_count].parent = parent;
+    writer->family_rows[family]++;
+    atomic_store_explicit(&writer->memory->row_count, writer->row_count + 1, memory_order_release);
+    return writer->row_count++;
+}
+
 static uint32_t append_row(struct ledger_writer *writer, enum ledger_family family,
                            const char *name, size_t length)
 {
     struct ledger_row *row = &writer->memory->rows[writer->row_count];
-    row->family = family;
     row->name_offset = (uint32_t)writer->names_used;
     row->name_length = (uint32_t)length;
     memcpy(writer->names + writer->names_used, name, length + 1);
     writer->names_used += length + 1;
-    writer->family_rows[family]++;
-    atomic_store_explicit(&writer->memory->row_count, writer->row_count + 1, memory_order_release);
-    return writer->row_count++;
+    return publish_row(writer, family, LEDGER_NO_ROW);
 }
 
 int ledger_writer_open(struct ledger_writer **out)
@@ -94,7 +115,7 @@ int ledger_writer_open(struct ledger_writer **out)
     writer->names = (char *)(writer->memory + 1);
     writer->memory->magic = LEDGER_MAGIC;
     pthread_mutex_init(&writer->lock, NULL);
-    for (int family = 0; family < LEDGER_FAMILY_COUNT; family++)
+    for (int family = 0; family < LEDGER_NAMED_FAMILIES; family++)
         append_row(writer, family, "other", strlen("other"));
     *out = writer;
     return 0;
@@ -145,24 +166,60 @@ static uint32_t find_or_add(struct ledger_writer *writer, enum ledger_family fam
         length = LEDGER_STORED_NAME_MAX;
     }
 
-    uint16_t *slot;
+    uint32_t *slot;
     for (hash += family; *(slot = &writer->index[hash % INDEX_SLOTS]); hash++)
         if (row_is(writer, *slot, family, name))
             return *slot;
 
-    if (writer->family_rows[family] > family_limits[family] || writer->row_count == LEDGER_ROWS ||
+    if (writer->family_rows[family] > limits[family].rows ||
         (length >= writer->names_size - writer->names_used && grow_names(writer) < 0))
         return family;
-    return *slot = (uint16_t)append_row(writer, family, name, length);
+    return *slot = append_row(writer, family, name, length);
 }
 
 uint32_t ledger_writer_row(struct ledger_writer *writer, enum ledger_family family,
                            const char *name)
 {
-    uint16_t *recent = &writer->recent[hash_u64((uintptr_t)name) % RECENT_SLOTS];
-    if (*recent < LEDGER_FAMILY_COUNT || !row_is(writer, *recent, family, name))
-        *recent = (uint16_t)find_or_add(writer, family, name);
+    uint32_t *recent = &writer->recent[hash_u64((uintptr_t)name) % RECENT_SLOTS];
+    if (*recent < LEDGER_NAMED_FAMILIES || !row_is(writer, *recent, family, name))
+        *recent = find_or_add(writer, family, name);
     return *recent;
+}
+
+uint32_t ledger_writer_part(struct ledger_writer *writer, enum ledger_family family,
+                            uint32_t parent, const union ledger_detail *detail)
+{
+    static const union ledger_detail rest;
+    uint64_t hash = (uint64_t)parent << 8 | family;
+    for (size_t i = 0; i < COUNT_OF(detail->words); i++)
+        hash = hash * 1000003 + detail->words[i];
+    uint32_t *slot;
+    for (hash = hash_u64(hash); *(slot = &writer->index[hash % INDEX_SLOTS]); hash++) {
+        const struct ledger_row *row = &writer->memory->rows[*slot];
+        if (row->parent == parent && row->family == family &&
+            memcmp(row->detail.words, detail->words, sizeof(detail->words)) == 0)
+            return *slot;
+    }
+
+    if (memcmp(detail->words, rest.words, sizeof(rest.words)) != 0 &&
+        (writer->family_rows[family] >= limits[family].rows ||
+         writer->shapes[parent] >= limits[family].per_parent))
+        return ledger_writer_part(writer, family, parent, &rest);
+    if (writer->part_count == PART_LIMIT)
+        return LEDGER_NO_ROW;
+    writer->part_count++;
+    writer->shapes[parent] += limits[family].per_parent % UINT16_MAX != 0;
+    writer->memory->rows[writer->row_count].detail = *detail;
+    return *slot = publish_row(writer, family, parent);
+}
+
+static void copy_words(_Atomic uint64_t *target, const void *source, size_t words)
+{
+    for (size_t i = 0; i < words; i++) {
+        uint64_t word;
+        memcpy(&word, (const char *)source + i * sizeof(word), sizeof(word));
+        atomic_store_explicit(&target[i], word, memory_order_release);
+    }
 }
 
 static void store_words(_Atomic uint64_t *sequence, _Atomic uint64_t *target, const void *source,
@@ -170,17 +227,15 @@ static void store_words(_Atomic uint64_t *sequence, _Atomic uint64_t *target, co
 {
     uint64_t before = atomic_load_explicit(sequence, memory_order_relaxed);
     atomic_store_explicit(sequence, before + 1, memory_order_relaxed);
-    for (size_t i = 0; i < words; i++) {
-        uint64_t word;
-        memcpy(&word, (const char *)source + i * sizeof(word), sizeof(word));
-        atomic_store_explicit(&target[i], word, memory_order_release);
-    }
+    copy_words(target, source, words);
     atomic_store_explicit(sequence, before + 2, memory_order_release);
 }
 
 void ledger_writer_add(struct ledger_writer *writer, uint32_t number, uint64_t nanoseconds,
                        uint64_t bytes)
 {
+    if (number == LEDGER_NO_ROW)
+        return;
     struct ledger_row *row = &writer->memory->rows[number];
     struct ledger_totals totals;
     memcpy(&totals, (const void *)row->totals, sizeof(totals));
@@ -192,8 +247,46 @@ void ledger_writer_add(struct ledger_writer *writer, uint32_t number, uint64_t n
     totals.nanoseconds += nanoseconds;
     totals.bytes += bytes;
     store_words(&row->sequence, row->totals, &totals, WORDS_OF(totals));
-    if (number < LEDGER_FAMILY_COUNT)
+    if (number < LEDGER_NAMED_FAMILIES)
         ledger_writer_add_loss(writer, LEDGER_LOSS_NAME, 1);
+}
+
+void ledger_writer_set_count(struct ledger_writer *writer, uint32_t number, uint64_t count)
+{
+    struct ledger_row *row = number == LEDGER_NO_ROW ? NULL : &writer->memory->rows[number];
+    if (row && count > atomic_load_explicit(&row->totals[0], memory_order_relaxed))
+        store_words(&row->sequence, row->totals, &(struct ledger_totals){ .count = count },
+                    WORDS_OF(struct ledger_totals));
+}
+
+void ledger_writer_add_events(struct ledger_writer *writer, const struct ledger_event *events,
+                              size_t count)
+{
+    uint64_t number = atomic_fetch_add(&writer->memory->events_reserved, count);
+    for (size_t i = 0; i < count; i++, number++) {
+        struct ledger_slot *slot = &writer->memory->ring[number % LEDGER_RING_SLOTS];
+        atomic_store_explicit(&slot->stamp, 0, memory_order_relaxed);
+        copy_words(slot->event, &events[i], WORDS_OF(*events));
+        atomic_store_explicit(&slot->stamp, number + 1, memory_order_release);
+    }
+}
+
+int ledger_writer_open_wait(struct ledger_writer *writer, enum ledger_wait kind, uint64_t now_ns)
+{
+    for (int ticket = 0; ticket < LEDGER_OPEN_WAITS; ticket++) {
+        _Atomic uint64_t *slot = &writer->memory->open_waits[ticket];
+        uint64_t vacant = 0;
+        if (!atomic_load_explicit(slot, memory_order_relaxed) &&
+            atomic_compare_exchange_strong(slot, &vacant, (now_ns & ~UINT64_C(3)) | kind))
+            return ticket;
+    }
+    return -1;
+}
+
+void ledger_writer_close_wait(struct ledger_writer *writer, int ticket)
+{
+    if (ticket >= 0)
+        atomic_store_explicit(&writer->memory->open_waits[ticket], 0, memory_order_relaxed);
 }
 
 void ledger_writer_add_wait(struct ledger_writer *writer, enum ledger_wait kind,

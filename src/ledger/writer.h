@@ -5,6 +5,7 @@
 #include "ledger/ledger.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct ledger_writer;
 
@@ -21,10 +22,20 @@ void ledger_writer_unlock(struct ledger_writer *writer);
 /* Finds or adds a name's row. When the family is full, it is the row named "other". */
 uint32_t ledger_writer_row(struct ledger_writer *writer, enum ledger_family family,
                            const char *name);
+/* The same for a part of a row. LEDGER_NO_ROW if the whole ledger is full. */
+uint32_t ledger_writer_part(struct ledger_writer *writer, enum ledger_family family,
+                            uint32_t parent, const union ledger_detail *detail);
+/* Both ignore LEDGER_NO_ROW. The second is for rows that only count, and never lowers a count. */
 void ledger_writer_add(struct ledger_writer *writer, uint32_t row, uint64_t nanoseconds,
                        uint64_t bytes);
+void ledger_writer_set_count(struct ledger_writer *writer, uint32_t row, uint64_t count);
 
 /* These need no lock. */
+void ledger_writer_add_events(struct ledger_writer *writer, const struct ledger_event *events,
+                              size_t count);
+/* Returns a ticket for the second. Waits beyond LEDGER_OPEN_WAITS at once do not show. */
+int ledger_writer_open_wait(struct ledger_writer *writer, enum ledger_wait kind, uint64_t now_ns);
+void ledger_writer_close_wait(struct ledger_writer *writer, int ticket);
 void ledger_writer_add_wait(struct ledger_writer *writer, enum ledger_wait kind,
                             uint64_t nanoseconds);
 void ledger_writer_add_loss(struct ledger_writer *writer, enum ledger_loss reason, uint64_t count);

@@ -30,10 +30,14 @@ const char *metric_type_name(enum metric_type type);
 /* The tags that several parts must spell alike. */
 #define TAG_PID "process.pid"
 #define TAG_ROOT_PID "process.root_pid"
+#define TAG_GRAPH "graph"
 #define TAG_DEVICE_UUID "device.uuid"
 #define TAG_DEVICE_BUS_ID "device.bus_id"
 
 /* The frame that holds what did not get one of its own. */
 #define FRAME_OTHER "other"
+/* The variants of a copy, by its host memory. */
+#define VARIANT_PINNED "pinned"
+#define VARIANT_PAGEABLE "pageable"
 
 #endif

@@ -1,13 +1,23 @@
 #include "store/profile.h"
 
+#include "base/macros.h"
 #include "store/metrics.h"
 #include "store/names.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static void free_parts(struct profile *parts)
+{
+    if (parts)
+        profile_clear(parts);
+    free(parts);
+}
+
 static void free_frame(struct profile *profile, struct frame *frame)
 {
+    free_parts(frame->variants);
+    free_parts(frame->contents);
     names_release(profile->names, frame->name);
     free(frame);
 }
@@ -32,15 +42,45 @@ struct frame *profile_frame(struct profile *profile, const char *name)
     return NULL;
 }
 
+struct frame *frame_part(struct profile **parts, struct table *names, const char *name)
+{
+    if (!*parts && !(*parts = calloc(1, sizeof(**parts))))
+        return NULL;
+    (*parts)->names = names;
+    return profile_frame(*parts, name);
+}
+
+void frame_add(struct frame *frame, const struct frame *more)
+{
+    if (more->longest && (!frame->longest || more->shortest < frame->shortest))
+        frame->shortest = more->shortest;
+    frame->longest = MAX(frame->longest, more->longest);
+    frame->value += more->value;
+    frame->samples += more->samples;
+    frame->bytes += more->bytes;
+}
+
+static void add_parts(struct profile **parts, struct table *names, const struct profile *more)
+{
+    for (size_t i = 0; more && i < more->frames.count; i++) {
+        const struct frame *source = more->frames.items[i];
+        struct frame *target = frame_part(parts, names, source->name);
+        if (target)
+            frame_add(target, source);
+    }
+}
+
 void profile_add_all(struct profile *profile, const struct profile *more)
 {
     for (size_t i = 0; i < more->frames.count; i++) {
         const struct frame *source = more->frames.items[i];
         struct frame *target = profile_frame(profile, source->name);
-        if (target) {
-            target->value += source->value;
-            target->samples += source->samples;
-        }
+        if (!target)
+            continue;
+        frame_add(target, source);
+        add_parts(&target->variants, profile->names, source->variants);
+        if (!target->contents) /* Graphs of one name have the same nodes. */
+            add_parts(&target->contents, profile->names, source->contents);
     }
 }
 
@@ -54,7 +94,10 @@ static int compare_frames(const void *left, const void *right)
 
 int profile_ranked(const struct profile *profile, struct list *out)
 {
-    int err = list_add_all(out, &profile->frames);
+    int err = 0;
+    for (size_t i = 0; !err && i < profile->frames.count; i++)
+        if (((const struct frame *)profile->frames.items[i])->samples)
+            err = list_add(out, profile->frames.items[i]);
     list_sort(out, compare_frames);
     return err;
 }

@@ -13,7 +13,12 @@
 struct frame {
     const char *name;
     uint64_t value;
-    uint64_t samples;
+    uint64_t samples; /* A frame with none is only a name so far, and is not shown. */
+    uint64_t bytes;
+    uint64_t shortest; /* Of one sample; both 0 if unknown. */
+    uint64_t longest;
+    struct profile *variants; /* The same samples by launch shape or kind of memory; or NULL. */
+    struct profile *contents; /* A graph's nodes, with their number as `samples`; or NULL. */
 };
 
 struct profile {
@@ -27,8 +32,13 @@ struct profile {
  * frame "other". NULL without memory.
  */
 struct frame *profile_frame(struct profile *profile, const char *name);
+/* The same within a frame's `variants` or `contents`, which is made if it is NULL. */
+struct frame *frame_part(struct profile **parts, struct table *names, const char *name);
+/* Adds the numbers alone. */
+void frame_add(struct frame *frame, const struct frame *more);
 void profile_add_all(struct profile *profile, const struct profile *more);
-/* Fills an empty list with the frames, largest value first. Returns 0 or -ENOMEM. */
+/* Fills an empty list with the frames that have samples, largest value first. Returns 0 or -ENOMEM.
+ */
 int profile_ranked(const struct profile *profile, struct list *out);
 void profile_clear(struct profile *profile);
 

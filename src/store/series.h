@@ -13,7 +13,11 @@ struct series {
     enum metric_type type;
     struct tags tags;
     uint64_t updated_ns;
-    long double number; /* A gauge or a counter. This type holds every u64 and every double. */
+    /*
+     * A gauge or a counter; this type holds every u64 and every double. For the kernels inside a
+     * graph, the number of replays that they came from.
+     */
+    long double number;
     struct profile profile;
     char *identity;
 };

@@ -3,6 +3,7 @@
 import time
 
 import pytest
+
 from fake_cuda import step
 
 pytest_plugins = ["fake_cuda"]
@@ -46,13 +47,8 @@ def test_a_takeover_that_keeps_one_of_our_buffers_is_noticed(cuda):
         "sleep 4500",
         "repeat 45 { graph 0 { kernel captured count=20 } ; sleep 100 }",
         "repeat 2 { sleep 2300 ; kernel rare }",
-        pytest.param(
-            "kernel long ns=3500000000 slow=1 ; repeat 30 { kernel queued ; sleep 100 } ; "
-            "wait stream ; sleep 1500",
-            marks=pytest.mark.xfail(
-                strict=True, reason="a buffer that comes back is no answer yet"
-            ),
-        ),
+        "kernel long ns=3500000000 slow=1 ; repeat 30 { kernel queued ; sleep 100 } ; "
+        "wait stream ; sleep 1500",
     ],
     ids=["idle", "capturing", "rare-launches", "held-back"],
 )

@@ -1,6 +1,7 @@
 """What tells one CUDA process from another: its rank, its title and its GPUs."""
 
 import pytest
+
 from fake_cuda import gpu_uuid, mig_uuid, printed_pids, step
 
 pytest_plugins = ["fake_cuda"]

@@ -8,10 +8,10 @@ import signal
 import subprocess
 from pathlib import Path
 
-import fake_cuda
 import pytest
-from fake_cuda import printed_pids, step
 
+import fake_cuda
+from fake_cuda import printed_pids, step
 from harness import BUILD, wait_for
 
 pytest_plugins = ["fake_cuda"]
@@ -91,7 +91,9 @@ def test_a_small_file_size_limit_is_explained_and_kills_nobody(cuda):
 
 
 def test_names_stop_growing_at_the_file_size_limit(cuda):
-    saved = cuda("kernel k distinct=600 length=16000", preexec_fn=limit_file_size(8 * MIB)).finish()
+    saved = cuda(
+        "kernel k distinct=600 length=16000", preexec_fn=limit_file_size(20 * MIB)
+    ).finish()
     assert sum(saved.kernels().values()) == 600
     assert saved.losses() == {"name_limit": saved.kernels()["other"]}
 

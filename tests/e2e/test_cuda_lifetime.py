@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+
 from fake_cuda import printed_pids, program, step
 
 pytest_plugins = ["fake_cuda"]

@@ -4,9 +4,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import fake_cuda
 import pytest
 
+import fake_cuda
 from harness import BUILD
 
 pytest_plugins = ["fake_cuda"]

@@ -3,6 +3,7 @@
 import time
 
 import pytest
+
 from fake_cuda import step
 
 pytest_plugins = ["fake_cuda"]

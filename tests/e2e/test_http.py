@@ -9,9 +9,9 @@ import time
 from http.client import HTTPConnection
 
 import pytest
-from launching import IDLE, shell, workload_of
 
 from harness import ROOT
+from launching import IDLE, shell, workload_of
 
 VERSION = (ROOT / "VERSION").read_text().strip()
 

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from launching import IDLE, python, run_to_end, shell
 
 from harness import BUILD
+from launching import IDLE, python, run_to_end, shell
 
 LIBRARY = "lib/libgraphsignal-inject.so"
 

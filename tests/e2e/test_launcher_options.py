@@ -6,9 +6,9 @@ import re
 import socket
 
 import pytest
-from launching import IDLE, listening_socket, run_to_end, shell
 
 from harness import BUILD, ROOT, opener
+from launching import IDLE, listening_socket, run_to_end, shell
 
 VERSION = (ROOT / "VERSION").read_text().strip()
 DEFAULT_PORT = 18259
@@ -36,7 +36,7 @@ def test_help_names_the_options_and_variables(option):
         (["--listen-port"], "--listen-port needs a value"),
         (["--listen-port=http", "echo"], "--listen-port must be a whole number"),
         (["--listen-port", "65536", "echo"], "from 0 to 65535"),
-        (["--cuda-graph-trace", "all", "echo"], "must be graph or node"),
+        (["--cuda-graph-trace", "all", "echo"], "must be graph, node or auto"),
         (["--listen-prot=1", "echo"], "did you mean '--listen-port'"),
         (["--no-gpm=1", "echo"], "takes no value"),
     ],

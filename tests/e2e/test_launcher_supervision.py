@@ -6,6 +6,8 @@ import signal
 import subprocess
 
 import pytest
+
+from harness import BUILD, wait_for
 from launching import (
     IDLE,
     SIGNAL_PRINTER,
@@ -18,8 +20,6 @@ from launching import (
     sidecar_of,
     workload_of,
 )
-
-from harness import BUILD, wait_for
 
 
 def test_no_process_outlives_the_run(launch):

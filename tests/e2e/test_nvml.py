@@ -4,8 +4,9 @@ import ctypes.util
 import os
 import time
 
-import fake_cuda
 import pytest
+
+import fake_cuda
 from fake_cuda import gpu_uuid, mig_uuid
 from fake_nvml import (
     CHOOSING_VARIABLES,
@@ -16,9 +17,8 @@ from fake_nvml import (
     VERSION_MISMATCH,
     FakeNvml,
 )
-from launching import IDLE
-
 from harness import ROOT, wait_for
+from launching import IDLE
 
 MIB, GIB = 1 << 20, 1 << 30
 LINKS_UP = [link for link in range(18) if link != 5]

@@ -6,9 +6,9 @@ import shutil
 import signal
 
 import pytest
-from launching import IDLE, is_gone, run_to_end, shell, sidecar_of
 
 from harness import wait_for
+from launching import IDLE, is_gone, run_to_end, shell, sidecar_of
 
 
 def saved_in(path):

@@ -4,9 +4,9 @@ import os
 import signal
 
 import pytest
-from launching import SIGNAL_PRINTER, children, python, run_to_end, shell, workload_of
 
 from harness import wait_for
+from launching import SIGNAL_PRINTER, children, python, run_to_end, shell, workload_of
 
 NAMES = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGTERM", "SIGWINCH", "SIGALRM"]
 

@@ -11,9 +11,9 @@ import subprocess
 import termios
 
 import pytest
-from launching import SIGNAL_PRINTER, children, is_gone, is_stopped, python, shell, sidecar_of
 
 from harness import BUILD, wait_for
+from launching import SIGNAL_PRINTER, children, is_gone, is_stopped, python, shell, sidecar_of
 
 LAUNCHER = (str(BUILD / "bin/graphsignal-run"), "--listen-port=0")
 CTRL_C, CTRL_D, CTRL_Z, CTRL_BACKSLASH = "\x03", "\x04", "\x1a", "\x1c"

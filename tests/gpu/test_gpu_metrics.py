@@ -29,7 +29,9 @@ FIELDS = {
 
 def nvidia_smi(uuid, fields):
     query = ["--query-gpu=" + ",".join(fields), "--format=csv,noheader,nounits"]
-    return subprocess.check_output(["nvidia-smi", "-i", uuid, *query], text=True).strip().split(", ")
+    return (
+        subprocess.check_output(["nvidia-smi", "-i", uuid, *query], text=True).strip().split(", ")
+    )
 
 
 @pytest.mark.alone

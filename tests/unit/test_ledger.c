@@ -64,6 +64,8 @@ static void add_gain(void *context, const struct ledger_change *change)
 {
     struct gains *gains = context;
     assert_in_range(change->family, 0, LEDGER_FAMILY_COUNT - 1);
+    if (!change->name || !change->gained.count)
+        return;
     assert_in_range(strlen(change->name), 0, LEDGER_STORED_NAME_MAX);
     gains->rows++;
     gains->sum.count += change->gained.count;

@@ -25,13 +25,23 @@ struct door {
     struct list waiting; /* The events of connections that have not spoken, oldest first. */
 };
 
-static pid_t pid_of(const struct visitor *visitor)
+/* Some sandboxes answer with the asker's own credentials, which tell nothing. */
+static bool identify(int socket, struct ucred *peer)
 {
-    /* Some sandboxes answer with the asker's own credentials. */
+    return channel_peer(socket, peer) == 0 && peer->pid != getpid();
+}
+
+/* A CUDA process proves itself with the key, since it may have changed its user. */
+static bool is_welcome(const struct door *door, struct visitor *visitor)
+{
     struct ucred peer;
-    if (channel_peer(visitor->socket, &peer) == 0 && peer.pid > 0 && peer.pid != getpid())
-        return peer.pid;
-    return visitor->hello.pid;
+    bool known = identify(visitor->socket, &peer);
+    visitor->pid = known && peer.pid > 0 ? peer.pid : visitor->hello.pid;
+    visitor->hello.key[sizeof(visitor->hello.key) - 1] = '\0';
+    if (!visitor->hello.request)
+        return visitor->pid > 0 && secret_matches(door->run->channel.key, visitor->hello.key);
+    fd_close(&visitor->ledger_fd);
+    return known && peer.uid == door->run->channel.owner;
 }
 
 /* Returns false if it has not spoken yet; otherwise the socket is no longer the caller's. */
@@ -41,9 +51,7 @@ static bool hear(struct door *door, int socket)
     int err = channel_receive(socket, &visitor.hello, sizeof(visitor.hello), &visitor.ledger_fd);
     if (err == -EAGAIN)
         return false;
-    visitor.hello.key[sizeof(visitor.hello.key) - 1] = '\0';
-    if (err || !secret_matches(door->run->channel.key, visitor.hello.key) ||
-        (visitor.pid = pid_of(&visitor)) <= 0)
+    if (err || !is_welcome(door, &visitor))
         fd_close(&visitor.ledger_fd);
     else if (door->admit(door->context, &visitor))
         return true;

@@ -1,4 +1,4 @@
-/* door.h: accepts connections on the run's socket, and lets in those that know the key. */
+/* door.h: accepts connections on the run's socket, and lets in those that belong to it. */
 #ifndef SOURCES_CUDA_DOOR_H
 #define SOURCES_CUDA_DOOR_H
 

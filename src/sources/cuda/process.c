@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/proc.h"
-#include "ledger/reader.h"
+#include "sources/cuda/totals.h"
 #include "sources/process_resource.h"
 
 #include <errno.h>
@@ -14,30 +14,6 @@
 
 #define LOSS_DAMAGED "damaged_ledger"
 
-static const struct {
-    enum metric time;
-    enum metric bytes; /* METRIC_COUNT: none. */
-} families[LEDGER_FAMILY_COUNT] = {
-    [LEDGER_KERNEL] = { M_cuda_kernels_nanoseconds, METRIC_COUNT },
-    [LEDGER_GRAPH] = { M_cuda_graphs_nanoseconds, METRIC_COUNT },
-    [LEDGER_MEMCPY] = { M_cuda_memcpy_nanoseconds, M_cuda_memcpy_bytes },
-    [LEDGER_MEMSET] = { M_cuda_memset_nanoseconds, M_cuda_memset_bytes },
-};
-
-static const char *const wait_names[LEDGER_WAIT_COUNT] = {
-    [LEDGER_WAIT_CONTEXT] = "context",
-    [LEDGER_WAIT_STREAM] = "stream",
-    [LEDGER_WAIT_EVENT] = "event",
-    [LEDGER_WAIT_STREAM_EVENT] = "stream_wait_event",
-};
-
-static const char *const loss_reasons[LEDGER_LOSS_COUNT] = {
-    [LEDGER_LOSS_DROPPED] = "dropped",
-    [LEDGER_LOSS_INVALID] = "invalid",
-    [LEDGER_LOSS_UNFINISHED] = "unfinished",
-    [LEDGER_LOSS_NAME] = "name_limit",
-};
-
 struct cuda_process {
     struct ledger_reader *reader;
     pid_t pid;
@@ -48,20 +24,14 @@ struct cuda_process {
     bool has_status;
     bool damaged;
     uint32_t notices_reported;
+    uint64_t traced_ns;
     uint64_t heartbeat;
     uint64_t heartbeat_seen_ns;
 };
 
-struct reading {
-    struct cuda_process *process;
-    struct store *store;
-    struct series *profiles[LEDGER_FAMILY_COUNT];
-};
-
 void cuda_process_declare_losses(struct store *store)
 {
-    for (int i = 0; i < LEDGER_LOSS_COUNT; i++)
-        store_count_lost(store, loss_reasons[i], 0);
+    totals_declare_losses(store);
     store_count_lost(store, LOSS_DAMAGED, 0);
     store_add(store, M_graphsignal_unflushed_processes, NULL, 0);
 }
@@ -102,6 +72,11 @@ const struct tags *cuda_process_tags(const struct cuda_process *process)
     return &process->tags;
 }
 
+const struct ledger_status *cuda_process_status(const struct cuda_process *process)
+{
+    return &process->status;
+}
+
 static int read_status(struct cuda_process *process)
 {
     int err = ledger_reader_status(process->reader, &process->status);
@@ -116,76 +91,17 @@ static int read_status(struct cuda_process *process)
     return 0;
 }
 
-static void add_to_frame(struct frame *frame, const struct ledger_totals *gained)
-{
-    frame->value += gained->nanoseconds;
-    frame->samples += gained->count;
-}
-
-static void add_change(void *context, const struct ledger_change *change)
-{
-    struct reading *reading = context;
-    struct series *series = reading->profiles[change->family];
-    if (!*change->note && series)
-        *change->note = profile_frame(&series->profile, change->name);
-    struct frame *frame = *change->note;
-    if (!frame) {
-        reading->store->metrics.refused += change->gained.count;
-        return;
-    }
-    add_to_frame(frame, &change->gained);
-
-    if (families[change->family].bytes != METRIC_COUNT) {
-        struct tags tags = { 0 };
-        tags_set_all(&tags, &reading->process->tags);
-        tags_set(&tags, "kind", frame->name);
-        store_add(reading->store, families[change->family].bytes, &tags, change->gained.bytes);
-        tags_clear(&tags);
-    }
-}
-
-/* `updated_ns` says when a source last reported, whether or not the value changed. */
-static void touch_byte_counters(struct reading *reading)
-{
-    for (int family = 0; family < LEDGER_FAMILY_COUNT; family++) {
-        const struct series *series = reading->profiles[family];
-        if (!series || families[family].bytes == METRIC_COUNT)
-            continue;
-        for (size_t i = 0; i < series->profile.frames.count; i++)
-            add_change(reading, &(struct ledger_change){
-                                    .family = family, .note = &series->profile.frames.items[i] });
-    }
-}
-
-static int read_totals(struct cuda_process *process, struct store *store, bool ended)
-{
-    struct reading reading = { .process = process, .store = store };
-    for (int i = 0; i < LEDGER_FAMILY_COUNT; i++)
-        reading.profiles[i] = series_of(&store->metrics, families[i].time, &process->tags);
-    struct series *waits = series_of(&store->metrics, M_cuda_sync_nanoseconds, &process->tags);
-
-    struct ledger_counters gained;
-    int err = ledger_reader_counters(process->reader, &gained);
-    if (err)
-        return err;
-    for (int i = 0; i < LEDGER_LOSS_COUNT; i++)
-        store_count_lost(store, loss_reasons[i], gained.losses[i]);
-    for (int i = 0; waits && i < LEDGER_WAIT_COUNT; i++) {
-        struct frame *frame;
-        if ((gained.waits[i].count || gained.waits[i].nanoseconds) &&
-            (frame = profile_frame(&waits->profile, wait_names[i])))
-            add_to_frame(frame, &gained.waits[i]);
-    }
-    touch_byte_counters(&reading);
-    return ledger_reader_rows(process->reader, ended, add_change, &reading);
-}
-
 static void format_uuid(const struct ledger_device *device, char uuid[GPU_UUID_SIZE])
 {
     char *next = uuid + sprintf(uuid, device->is_mig ? "MIG" : "GPU");
     for (int i = 0; i < 16; i++)
         next += sprintf(next, i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-%02x" : "%02x",
                         device->uuid[i]);
+}
+
+static bool lacks_cupti(const struct ledger_status *status)
+{
+    return status->tracing == LEDGER_TRACING_NEVER && status->control_failed;
 }
 
 /* Without CUPTI we cannot tell which GPUs it uses, and take all that it can see. */
@@ -195,7 +111,7 @@ static void list_gpus(const struct cuda_process *process, bool ended, struct gpu
     static const uint8_t unknown[sizeof(process->status.devices[0].uuid)];
     for (uint32_t i = 0; i < process->status.device_count; i++) {
         const struct ledger_device *device = &process->status.devices[i];
-        if ((!device->used && process->status.tracing != LEDGER_TRACING_NEVER) ||
+        if ((!device->used && !lacks_cupti(&process->status)) ||
             memcmp(device->uuid, unknown, sizeof(unknown)) == 0)
             continue;
         char uuid[GPU_UUID_SIZE];
@@ -229,6 +145,19 @@ static void describe(struct cuda_process *process, struct store *store, struct g
     text_clear(&list);
 }
 
+static void publish_coverage(struct cuda_process *process, struct store *store)
+{
+    const struct ledger_status *status = &process->status;
+    if (status->tracing == LEDGER_TRACING_NEVER && (status->control_failed || !status->elapsed_ns))
+        return;
+    uint64_t traced = MIN(status->traced_ns, status->elapsed_ns);
+    store_set(store, M_cuda_trace_coverage, &process->tags,
+              status->elapsed_ns ? (double)traced / (double)status->elapsed_ns : 1);
+    store_add(store, M_cuda_traced_nanoseconds, &process->tags,
+              traced - MIN(traced, process->traced_ns));
+    process->traced_ns = MAX(process->traced_ns, traced);
+}
+
 static bool is_age_of(const struct series *series, const void *tags)
 {
     return series_is(series, M_cuda_data_age_nanoseconds) && tags_compare(&series->tags, tags) == 0;
@@ -240,10 +169,12 @@ static void read_ledger(struct cuda_process *process, struct store *store, struc
     const struct ledger_status *status = &process->status;
     /* The status comes first: the totals are then at least as complete as it says. */
     int err = read_status(process);
-    if (process->has_status)
+    if (process->has_status) {
         describe(process, store, gpus, ended);
+        publish_coverage(process, store);
+    }
     if (err != -EBADMSG && process->has_status && status->tracing != LEDGER_TRACING_NEVER) {
-        err = read_totals(process, store, ended);
+        err = totals_read(process->reader, ended, &process->tags, store);
         store_set(store, M_cuda_graph_trace_mode, &process->tags, status->node_mode != 0);
     }
     if (err == -EBADMSG && !process->damaged) {

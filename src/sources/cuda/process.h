@@ -2,6 +2,7 @@
 #ifndef SOURCES_CUDA_PROCESS_H
 #define SOURCES_CUDA_PROCESS_H
 
+#include "ledger/ledger.h"
 #include "sources/gpu_users.h"
 #include "store/store.h"
 
@@ -25,6 +26,8 @@ void cuda_process_finish(struct cuda_process *process, struct store *store, stru
  * process has exec'd if its ledger then stays silent for `silence_ns`.
  */
 bool cuda_process_has_ended(struct cuda_process *process, bool connected, uint64_t silence_ns);
+/* As last read. */
+const struct ledger_status *cuda_process_status(const struct cuda_process *process);
 /* Its pid and rank tags. */
 const struct tags *cuda_process_tags(const struct cuda_process *process);
 

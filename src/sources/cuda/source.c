@@ -1,8 +1,7 @@
 #include "sources/cuda/source.h"
 
 #include "base/clock.h"
-#include "sources/cuda/door.h"
-#include "sources/cuda/process.h"
+#include "sources/cuda/requests.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -27,6 +26,7 @@ struct cuda_source {
     const struct run *run;
     struct store *store;
     struct door *door;
+    struct requests *requests;
     struct list members;
     struct list finished; /* Their tags, oldest first. */
     struct gpu_users gpus;
@@ -119,7 +119,7 @@ static void on_readable(evutil_socket_t socket, short events, void *context)
 
 static void report_no_ledger(struct cuda_source *source, const struct visitor *visitor, int err)
 {
-    const char *advice = err == EFBIG ? " Raise `ulimit -f` to 8 MiB or more." : "";
+    const char *advice = err == EFBIG ? " Raise `ulimit -f` to 32 MiB or more." : "";
     struct tags tags = { 0 };
     tags_set_number(&tags, TAG_PID, visitor->pid);
     store_count_lost(source->store, LOSS_NO_LEDGER, 1);
@@ -148,9 +148,35 @@ static struct member *add_member(struct cuda_source *source, const struct visito
     return member;
 }
 
+static void send_control(const struct member *member)
+{
+    const struct control *control = member->source->run->control;
+    if (member->connection)
+        channel_send(event_get_fd(member->connection), control, sizeof(*control), -1);
+}
+
+static void broadcast_control(void *context)
+{
+    const struct cuda_source *source = context;
+    for (size_t i = 0; i < source->members.count; i++)
+        send_control(source->members.items[i]);
+}
+
+static void list_processes(void *context, struct list *processes)
+{
+    struct cuda_source *source = context;
+    cuda_source_read(source);
+    for (size_t i = 0; i < source->members.count; i++)
+        list_add(processes, ((struct member *)source->members.items[i])->process);
+}
+
 static bool on_visitor(void *context, const struct visitor *visitor)
 {
     struct cuda_source *source = context;
+    if (visitor->hello.request) {
+        requests_handle(source->requests, visitor);
+        return true;
+    }
     source->saw_process = true;
     struct member *member = NULL;
     for (size_t i = 0; i < source->members.count; i++)
@@ -166,6 +192,7 @@ static bool on_visitor(void *context, const struct visitor *visitor)
         event_new(source->base, visitor->socket, EV_READ | EV_PERSIST, on_readable, member);
     if (member->connection)
         event_add(member->connection, NULL);
+    send_control(member);
     return member->connection != NULL;
 }
 
@@ -178,8 +205,9 @@ int cuda_source_open(struct cuda_source **out, struct event_base *base, const st
     source->base = base;
     source->run = run;
     source->store = store;
-    int err = door_open(&source->door, base, run, on_visitor, source);
-    if (err) {
+    struct audience audience = { source, broadcast_control, list_processes };
+    int err = requests_open(&source->requests, base, run, &audience);
+    if (err || (err = door_open(&source->door, base, run, on_visitor, source))) {
         cuda_source_close(source);
         return err;
     }
@@ -192,6 +220,7 @@ void cuda_source_close(struct cuda_source *source)
     if (!source)
         return;
     door_close(source->door);
+    requests_close(source->requests);
     for (size_t i = 0; i < source->members.count; i++)
         free_member(source->members.items[i]);
     for (size_t i = 0; i < source->finished.count; i++)

@@ -1,0 +1,29 @@
+#include "inject/captures.h"
+
+#include "inject/callbacks.h"
+
+#include <stdatomic.h>
+
+static _Atomic int open_count;
+
+bool captures_are_open(void)
+{
+    return atomic_load(&open_count) > 0;
+}
+
+void captures_on_begin(const CUpti_CallbackData *call)
+{
+    if (call_succeeded(call))
+        atomic_fetch_add(&open_count, 1);
+}
+
+void captures_on_end(const CUpti_CallbackData *call)
+{
+    if (call->callbackSite == CUPTI_API_EXIT && atomic_fetch_sub(&open_count, 1) <= 0)
+        atomic_fetch_add(&open_count, 1);
+}
+
+void captures_forget(void)
+{
+    atomic_store(&open_count, 0);
+}

@@ -1,0 +1,241 @@
+#include "inject/session.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "channel/settings.h"
+#include "inject/buffers.h"
+#include "inject/callbacks.h"
+#include "inject/captures.h"
+#include "inject/detach.h"
+#include "inject/graph_switch.h"
+#include "inject/records.h"
+#include "inject/replays.h"
+#include "inject/status.h"
+#include "inject/takeover.h"
+#include "inject/waits.h"
+
+/*
+ * Each of CUPTI's buffers on the GPU takes 3 MB. Its own limit is 250, which some versions reach by
+ * leaking, and engines leave no such room.
+ */
+#define DEVICE_BUFFER_LIMIT 32
+
+static const struct {
+    CUpti_ActivityKind kind;
+    const char *what;
+} kinds[] = {
+    /* Not KIND_KERNEL, which makes kernels run one at a time. */
+    { CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, "kernels" },
+    { CUPTI_ACTIVITY_KIND_MEMCPY, "copies" },
+    { CUPTI_ACTIVITY_KIND_MEMCPY2, "peer copies" },
+    { CUPTI_ACTIVITY_KIND_MEMSET, "memsets" },
+};
+
+static enum session_state state = SESSION_DETACHED;
+static uint64_t traffic_at_attach;
+static bool was_drained;
+
+enum session_state session_state(void)
+{
+    return state;
+}
+
+static void report_refusal(CUptiResult result)
+{
+    const char *advice = "";
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ||
+        result == CUPTI_ERROR_MAX_LIMIT_REACHED)
+        advice =
+            " Another tool (torch.profiler, Nsight or cuda-gdb) holds it; run without that tool.";
+    else if (result == CUPTI_ERROR_NOT_INITIALIZED)
+        advice = " It may be newer than the driver; upgrade the driver, or set " VARIABLE_CUPTI_PATH
+                 " to an older libcupti.";
+    status_notice("kernels are not traced, because CUPTI answered %s.%s", cupti_result_name(result),
+                  advice);
+}
+
+static void attach(void)
+{
+    static bool loaded;
+    if (!loaded && !(loaded = cupti_load())) {
+        state = SESSION_MISSING;
+        return;
+    }
+    /* The slot comes first: if another tool has it, its settings must stay as they are. */
+    CUptiResult result = callbacks_subscribe();
+    if (result == CUPTI_SUCCESS) {
+        size_t limit = DEVICE_BUFFER_LIMIT, size = sizeof(limit);
+        cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT, &size,
+                                        &limit);
+        if ((result = buffers_register()) != CUPTI_SUCCESS)
+            callbacks_unsubscribe();
+    }
+    if (result != CUPTI_SUCCESS) {
+        report_refusal(result);
+        return;
+    }
+    traffic_at_attach = buffers_traffic();
+    captures_forget();
+    callbacks_follow(CALLBACKS_WAITS | CALLBACKS_CAPTURES | CALLBACKS_GRAPHS, true);
+    state = SESSION_RESTING;
+    log_debug("attached");
+}
+
+/* Fails only if kernels cannot be traced. */
+static CUptiResult enable_kinds(void)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        CUptiResult result = cupti.cuptiActivityEnable(kinds[i].kind);
+        if (result != CUPTI_SUCCESS && i == 0)
+            return result;
+        if (result != CUPTI_SUCCESS)
+            status_notice("%s are not traced, because CUPTI answered %s", kinds[i].what,
+                          cupti_result_name(result));
+    }
+    return CUPTI_SUCCESS;
+}
+
+static void disable_kinds(void)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        cupti.cuptiActivityDisable(kinds[i].kind);
+}
+
+/* Afterwards no detach is under way; with `withdraw`, none is asked for either. */
+static void settle_detach(bool withdraw)
+{
+    if (state != SESSION_DETACHING)
+        return;
+    enum detach_state detach;
+    while ((detach = detach_poll(withdraw)) == DETACH_UNDER_WAY)
+        clock_sleep(NS_PER_MS);
+    if (detach == DETACH_IDLE)
+        state = SESSION_RESTING;
+    if (detach == DETACH_DONE) {
+        state = SESSION_DETACHED;
+        /* A launch that was slow to ask for its buffer may have left a record behind. */
+        ledger_writer_add_loss(ledger, LEDGER_LOSS_DROPPED, buffers_reclaim());
+        log_debug("detached");
+    }
+}
+
+void session_record(void)
+{
+    settle_detach(true);
+    if (state == SESSION_DETACHED)
+        attach();
+    if (state != SESSION_RESTING)
+        return;
+    CUptiResult result = enable_kinds();
+    if (result != CUPTI_SUCCESS) {
+        report_refusal(result);
+        return;
+    }
+    waits_measure(true);
+    state = SESSION_RECORDING;
+}
+
+void session_rest(void)
+{
+    if (state != SESSION_RECORDING)
+        return;
+    waits_measure(false);
+    takeover_stop_watching();
+    disable_kinds();
+    was_drained = false;
+    state = SESSION_RESTING;
+}
+
+void session_leave(void)
+{
+    if (state != SESSION_RESTING || graph_switch_was_ever_on())
+        return;
+    session_flush();
+    /* Seen twice, since a launch under way as the kinds went off may have yet to take a buffer. */
+    bool drained = state == SESSION_RESTING && !buffers_usage().lent && !waits_are_open();
+    if (drained && was_drained) {
+        graph_switch_lose_sight();
+        detach_ask();
+        state = SESSION_DETACHING;
+    }
+    was_drained = drained;
+}
+
+static bool is_attached(void)
+{
+    return state == SESSION_RECORDING || state == SESSION_RESTING;
+}
+
+void session_check(void)
+{
+    settle_detach(false);
+    if (!is_attached())
+        return;
+    if (callbacks_saw_fatal_error()) {
+        state = SESSION_BROKEN;
+    } else if (buffers_usage().exhausted) {
+        disable_kinds();
+        status_notice("tracing stopped, because CUPTI kept every buffer that it was given. The "
+                      "CUDA totals no longer rise. CUPTI 12.9 and later drop records instead.");
+        state = SESSION_BROKEN;
+    }
+}
+
+/* Before the first record there is nothing to collect, and a flush has been seen to deadlock. */
+static CUptiResult flush(uint32_t flags)
+{
+    if (buffers_traffic() == traffic_at_attach)
+        return CUPTI_SUCCESS;
+    CUptiResult result = cupti.cuptiActivityFlushAll(flags);
+    size_t dropped = 0;
+    if (result == CUPTI_SUCCESS &&
+        cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
+        ledger_writer_add_loss(ledger, LEDGER_LOSS_DROPPED, dropped);
+    return result;
+}
+
+static void declare_complete(uint64_t until_ns)
+{
+    ledger_writer_lock(ledger);
+    replays_close(until_ns);
+    ledger_writer_unlock(ledger);
+    status_edit()->complete_until_ns = until_ns;
+    status_publish();
+}
+
+void session_flush(void)
+{
+    session_check();
+    uint64_t began_ns = clock_monotonic_ns();
+    if (state == SESSION_DETACHED || state == SESSION_DETACHING)
+        declare_complete(began_ns);
+    if (!is_attached())
+        return;
+    /* Not forced: that would hand over the kernels that still run, without their end, for good. */
+    CUptiResult result = flush(0);
+    struct buffer_usage usage = buffers_usage();
+    if (result != CUPTI_SUCCESS || (state == SESSION_RECORDING && takeover_detected(&usage))) {
+        status_notice("another tool (such as torch.profiler) has taken CUPTI's records or shut it "
+                      "down (%s), so the CUDA totals no longer rise",
+                      result == CUPTI_SUCCESS ? "launches bring no records"
+                                              : cupti_result_name(result));
+        takeover_stop_watching();
+        state = SESSION_BROKEN;
+        return;
+    }
+    /* A record that CUPTI holds back is no older than its buffer. */
+    declare_complete(MIN(began_ns, usage.oldest_lent_ns));
+}
+
+bool session_finish(void)
+{
+    /* Never cuptiFinalize() now: at exit it races with the workload's other threads. */
+    settle_detach(true);
+    session_flush();
+    if (!is_attached())
+        return state != SESSION_BROKEN;
+    records_expect_unfinished();
+    bool flushed = flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS;
+    declare_complete(clock_monotonic_ns());
+    return flushed;
+}

@@ -1,0 +1,33 @@
+/* session.h: our use of CUPTI: attached or not, recording or not. One thread at a time. */
+#ifndef INJECT_SESSION_H
+#define INJECT_SESSION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum session_state {
+    SESSION_DETACHED,
+    SESSION_RECORDING,
+    SESSION_RESTING,   /* Attached, and taking no new records. */
+    SESSION_DETACHING, /* It waits for the workload's next call. */
+    SESSION_MISSING,   /* There is no CUPTI that we can use. */
+    SESSION_BROKEN,    /* CUPTI failed, or another tool took it. */
+};
+
+enum session_state session_state(void);
+
+/* Attaches if need be. On a failure a notice says why, and the state is not SESSION_RECORDING. */
+void session_record(void);
+/* Takes no new records; those of work under way still come. */
+void session_rest(void);
+/* While resting: one step towards detaching, which waits until all work under way has reported. */
+void session_leave(void);
+
+/* Many times a second. */
+void session_check(void);
+/* Collects the records of finished work. It can block for long. */
+void session_flush(void);
+/* At exit: collects everything, and counts unfinished work as lost. False if records may remain. */
+bool session_finish(void);
+
+#endif

@@ -1,0 +1,27 @@
+/* requests.h: carries out `graphsignal mode`, `pause` and `resume`, and answers how it went. */
+#ifndef SOURCES_CUDA_REQUESTS_H
+#define SOURCES_CUDA_REQUESTS_H
+
+#include "sources/cuda/door.h"
+#include "sources/cuda/process.h"
+
+struct requests;
+
+/* How the requests reach the run's CUDA processes. */
+struct audience {
+    void *context;
+    /* Sends the run's control to all of them. */
+    void (*broadcast)(void *context);
+    /* Reads them, and lists the live ones in an empty list. */
+    void (*list)(void *context, struct list *processes);
+};
+
+/* Returns 0 or a negative errno. */
+int requests_open(struct requests **out, struct event_base *base, const struct run *run,
+                  const struct audience *audience);
+/* Accepts NULL. */
+void requests_close(struct requests *requests);
+/* Takes the visitor's socket. */
+void requests_handle(struct requests *requests, const struct visitor *visitor);
+
+#endif

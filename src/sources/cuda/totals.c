@@ -1,0 +1,159 @@
+#include "sources/cuda/totals.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const struct {
+    enum metric time;
+    enum metric bytes; /* METRIC_COUNT: none. */
+} families[LEDGER_NAMED_FAMILIES] = {
+    [LEDGER_KERNEL] = { M_cuda_kernels_nanoseconds, METRIC_COUNT },
+    [LEDGER_GRAPH] = { M_cuda_graphs_nanoseconds, METRIC_COUNT },
+    [LEDGER_MEMCPY] = { M_cuda_memcpy_nanoseconds, M_cuda_memcpy_bytes },
+    [LEDGER_MEMSET] = { M_cuda_memset_nanoseconds, M_cuda_memset_bytes },
+};
+
+static const char *const wait_names[LEDGER_WAIT_COUNT] = {
+    [LEDGER_WAIT_CONTEXT] = "context",
+    [LEDGER_WAIT_STREAM] = "stream",
+    [LEDGER_WAIT_EVENT] = "event",
+    [LEDGER_WAIT_STREAM_EVENT] = "stream_wait_event",
+};
+
+static const char *const loss_reasons[LEDGER_LOSS_COUNT] = {
+    [LEDGER_LOSS_DROPPED] = "dropped",
+    [LEDGER_LOSS_INVALID] = "invalid",
+    [LEDGER_LOSS_UNFINISHED] = "unfinished",
+    [LEDGER_LOSS_NAME] = "name_limit",
+};
+
+struct reading {
+    const struct tags *tags;
+    struct store *store;
+    struct series *profiles[LEDGER_NAMED_FAMILIES];
+};
+
+const char *totals_wait_name(enum ledger_wait kind)
+{
+    return wait_names[kind];
+}
+
+void totals_declare_losses(struct store *store)
+{
+    for (int i = 0; i < LEDGER_LOSS_COUNT; i++)
+        store_count_lost(store, loss_reasons[i], 0);
+}
+
+static void add_to_frame(struct frame *frame, const struct ledger_totals *gained)
+{
+    frame_add(frame, &(struct frame){ .value = gained->nanoseconds,
+                                      .samples = gained->count,
+                                      .bytes = gained->bytes,
+                                      .shortest = gained->shortest,
+                                      .longest = gained->longest });
+}
+
+static struct series *series_with(struct reading *reading, enum metric metric, const char *key,
+                                  const char *value)
+{
+    struct tags tags = { 0 };
+    tags_set_all(&tags, reading->tags);
+    tags_set(&tags, key, value);
+    struct series *series = series_of(&reading->store->metrics, metric, &tags);
+    tags_clear(&tags);
+    return series;
+}
+
+static void name_variant(const struct ledger_change *change, char *name, size_t size)
+{
+    const union ledger_detail *detail = &change->detail;
+    const uint32_t *grid = detail->kernel_shape.grid, *block = detail->kernel_shape.block;
+    if (change->family == LEDGER_KERNEL_SHAPE && grid[0])
+        snprintf(name, size, "grid=%ux%ux%u block=%ux%ux%u registers=%u shared=%u", grid[0],
+                 grid[1], grid[2], block[0], block[1], block[2], detail->kernel_shape.registers,
+                 detail->kernel_shape.shared_bytes);
+    else if (change->family == LEDGER_GRAPH_SHAPE && detail->graph_shape.grids_hash)
+        snprintf(name, size, "blocks=%" PRIu64 " grids=%08" PRIx64, detail->graph_shape.blocks,
+                 detail->graph_shape.grids_hash >> 32);
+    else if (change->family == LEDGER_COPY_MEMORY && detail->copy_memory != LEDGER_COPY_UNSTAGED)
+        string_copy(name, size,
+                    detail->copy_memory == LEDGER_COPY_PINNED ? VARIANT_PINNED : VARIANT_PAGEABLE);
+    else
+        string_copy(name, size, FRAME_OTHER);
+}
+
+static void *note_for_part(struct reading *reading, const struct ledger_change *change)
+{
+    struct frame *parent = change->parent_note;
+    struct table *names = &reading->store->metrics.names;
+    if (change->family == LEDGER_GRAPH_NODE)
+        return frame_part(&parent->contents, names, change->name);
+    if (change->family == LEDGER_GRAPH_KERNEL || change->family == LEDGER_GRAPH_SAMPLED) {
+        struct series *series =
+            series_with(reading, M_cuda_graph_kernels_nanoseconds, TAG_GRAPH, parent->name);
+        if (!series || change->family == LEDGER_GRAPH_SAMPLED)
+            return series;
+        return profile_frame(&series->profile, change->name);
+    }
+    char name[128];
+    name_variant(change, name, sizeof(name));
+    return frame_part(&parent->variants, names, name);
+}
+
+static void add_change(void *context, const struct ledger_change *change)
+{
+    struct reading *reading = context;
+    bool named = change->family < LEDGER_NAMED_FAMILIES;
+    if (!*change->note && named && reading->profiles[change->family])
+        *change->note = profile_frame(&reading->profiles[change->family]->profile, change->name);
+    if (!*change->note && !named && change->parent_note)
+        *change->note = note_for_part(reading, change);
+
+    if (!*change->note) {
+        reading->store->metrics.refused += named ? change->gained.count : 0;
+    } else if (change->family == LEDGER_GRAPH_SAMPLED) {
+        series_add_number(*change->note, change->gained.count);
+        ((struct series *)*change->note)->updated_ns = reading->profiles[LEDGER_GRAPH]->updated_ns;
+    } else {
+        add_to_frame(*change->note, &change->gained);
+    }
+}
+
+static void publish_bytes(struct reading *reading, enum ledger_family family)
+{
+    const struct series *series = reading->profiles[family];
+    for (size_t i = 0; series && i < series->profile.frames.count; i++) {
+        const struct frame *frame = series->profile.frames.items[i];
+        if (frame->samples)
+            series_set_number(series_with(reading, families[family].bytes, "kind", frame->name),
+                              frame->bytes);
+    }
+}
+
+int totals_read(struct ledger_reader *reader, bool writer_gone, const struct tags *tags,
+                struct store *store)
+{
+    struct reading reading = { .tags = tags, .store = store };
+    for (int i = 0; i < LEDGER_NAMED_FAMILIES; i++)
+        reading.profiles[i] = series_of(&store->metrics, families[i].time, tags);
+    struct series *waits = series_of(&store->metrics, M_cuda_sync_nanoseconds, tags);
+
+    struct ledger_counters gained;
+    int err = ledger_reader_counters(reader, &gained);
+    if (err)
+        return err;
+    for (int i = 0; i < LEDGER_LOSS_COUNT; i++)
+        store_count_lost(store, loss_reasons[i], gained.losses[i]);
+    for (int i = 0; waits && i < LEDGER_WAIT_COUNT; i++) {
+        struct frame *frame;
+        if ((gained.waits[i].count || gained.waits[i].nanoseconds) &&
+            (frame = profile_frame(&waits->profile, wait_names[i])))
+            add_to_frame(frame, &gained.waits[i]);
+    }
+
+    err = ledger_reader_rows(reader, writer_gone, add_change, &reading);
+    for (int i = 0; i < LEDGER_NAMED_FAMILIES; i++)
+        if (families[i].bytes != METRIC_COUNT)
+            publish_bytes(&reading, i);
+    return err;
+}

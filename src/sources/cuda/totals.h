@@ -1,0 +1,18 @@
+/* totals.h: adds what a ledger's rows and counters have gained to the store's profiles. */
+#ifndef SOURCES_CUDA_TOTALS_H
+#define SOURCES_CUDA_TOTALS_H
+
+#include "ledger/reader.h"
+#include "store/store.h"
+
+/* Makes the ledger's loss counters appear, at 0. */
+void totals_declare_losses(struct store *store);
+/*
+ * `tags` are the process's. The note of each row is its struct frame, except for
+ * LEDGER_GRAPH_SAMPLED, whose note is a struct series. Returns 0 or -EBADMSG.
+ */
+int totals_read(struct ledger_reader *reader, bool writer_gone, const struct tags *tags,
+                struct store *store);
+const char *totals_wait_name(enum ledger_wait kind);
+
+#endif
