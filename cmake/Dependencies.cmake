@@ -21,6 +21,9 @@ function(add_static_dependency name header)
 endfunction()
 
 add_static_dependency(libevent event2/http.h event_extra event_core)
+add_static_dependency(libiberty libiberty/demangle.h iberty)
+add_static_dependency(json_c json-c/json.h json-c)
+add_static_dependency(ncurses curses.h ncursesw tinfo)
 
 # NVIDIA's headers are needed to build; its libraries are loaded at run time.
 add_library(nvidia_headers INTERFACE)

@@ -5,9 +5,10 @@ add_module(inject base channel ledger nvidia_headers)
 add_module(launcher base channel)
 add_module(store base)
 add_module(sources base channel ledger store libevent nvidia_headers m)
-add_module(formats base store m)
-add_module(sidecar base channel store sources formats libevent)
-add_module(cli base channel launcher sidecar)
+add_module(analysis base store libiberty m)
+add_module(formats base store analysis json_c m)
+add_module(sidecar base channel store sources analysis formats libevent m)
+add_module(cli base channel launcher store analysis formats sidecar libevent ncurses m)
 
 # Both binaries take their entry point from a module's archive.
 file(GENERATE OUTPUT empty.c CONTENT "typedef int empty;\n")

@@ -53,13 +53,15 @@ toolkit_has_headers() {
             2>/dev/null | grep -Eq 'define CUPTI_API_VERSION 13[0-9]{4}'
 }
 
-system_packages gcc libc6-dev cmake libevent-dev
+system_packages gcc libc6-dev cmake libevent-dev libiberty-dev libjson-c-dev libncurses-dev
 toolkit_has_headers || nvidia_packages headers
 
 case $1 in
 build) ;;
 test)
     system_packages libcmocka-dev binutils util-linux
+    # Ubuntu has Chromium only as a snap; the tests of the page skip without it.
+    grep -qsx ID=ubuntu /etc/os-release || system_packages chromium
     python_packages test
     ;;
 lint)

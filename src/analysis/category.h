@@ -1,0 +1,32 @@
+/* category.h: guesses from a kernel's name what it does and whose it is. */
+#ifndef ANALYSIS_CATEGORY_H
+#define ANALYSIS_CATEGORY_H
+
+/* In the order in which they are tried. */
+enum category {
+    CATEGORY_COLLECTIVE,
+    CATEGORY_MOE,
+    CATEGORY_ATTENTION,
+    CATEGORY_NORM,
+    CATEGORY_KV_CACHE,
+    CATEGORY_GEMM,
+    CATEGORY_ROTARY,
+    CATEGORY_ACTIVATION,
+    CATEGORY_SAMPLING,
+    CATEGORY_SOFTMAX,
+    CATEGORY_EMBEDDING,
+    CATEGORY_QUANT,
+    CATEGORY_REDUCTION,
+    CATEGORY_ELEMENTWISE,
+    CATEGORY_COPY,
+    CATEGORY_OTHER,
+    CATEGORY_COUNT,
+};
+
+/* `name` is demangled, with its template arguments. */
+enum category category_guess(const char *name);
+const char *category_name(enum category category);
+/* `function` has its namespaces and no template arguments. NULL if unknown. */
+const char *library_guess(const char *function);
+
+#endif

@@ -1,0 +1,119 @@
+#include "analysis/symbol.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The demangler takes stack in proportion to its input. */
+#define LONGEST_DEMANGLED 8192
+#define ANONYMOUS "(anonymous namespace)"
+#define LAMBDA "::{lambda("
+#define CALL_OPERATOR "::operator()"
+
+static bool is_word(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+/* Returns what follows the bracket that closes the one at `text`. */
+static const char *skip_group(const char *text, char close)
+{
+    char open = *text;
+    size_t depth = 0;
+    do {
+        depth += *text == open;
+        depth -= *text == close;
+    } while (*++text && depth);
+    return text;
+}
+
+static void add_function(struct text *out, const char *name)
+{
+    while (*name) {
+        size_t plain = strcspn(name, "<(");
+        text_add_bytes(out, name, plain);
+        name += plain;
+        if (string_starts_with(name, ANONYMOUS))
+            text_add(out, "{anonymous}");
+        if (*name)
+            name = skip_group(name, *name == '<' ? '>' : ')');
+    }
+}
+
+/* "::{lambda(float)#2}" becomes "#2": PyTorch has a lambda for each data type. */
+static const char *add_lambda(struct text *out, const char *name)
+{
+    const char *number = skip_group(name + strlen(LAMBDA) - 1, ')');
+    size_t length = strcspn(number, "}");
+    text_add_bytes(out, number, length);
+    return number + length + (number[length] == '}');
+}
+
+static const char *add_word(struct text *out, const char *name)
+{
+    const char *end = name;
+    while (is_word(*end))
+        end++;
+    if (string_starts_with(end, "::") && !string_starts_with(end, LAMBDA))
+        return end + 2;
+    /* A number loses its suffix, as in 3ul. */
+    size_t digits = strspn(name, "0123456789");
+    text_add_bytes(out, name, digits ? digits : (size_t)(end - name));
+    return end;
+}
+
+static void add_short_name(struct text *out, const char *name)
+{
+    while (*name) {
+        if (is_word(*name))
+            name = add_word(out, name);
+        else if (string_starts_with(name, ANONYMOUS "::"))
+            name += strlen(ANONYMOUS "::");
+        else if (string_starts_with(name, LAMBDA))
+            name = add_lambda(out, name);
+        else if (string_starts_with(name, CALL_OPERATOR))
+            name += strlen(CALL_OPERATOR);
+        else if (*name == '(') /* Parameters, or the cast before an enum's value. */
+            name = skip_group(name, ')');
+        else if (string_starts_with(name, " const"))
+            name += strlen(" const");
+        else if (string_starts_with(name, " >"))
+            name++;
+        else
+            text_add_char(out, *name++);
+    }
+}
+
+static char *rewrite(void (*add)(struct text *, const char *), const char *name)
+{
+    struct text text = { 0 };
+    text_add(&text, "");
+    add(&text, name);
+    if (text.failed)
+        text_clear(&text);
+    return text.data;
+}
+
+int symbol_describe(struct symbol *symbol, const char *raw)
+{
+    char *name = NULL;
+    if (string_starts_with(raw, "_Z") && strlen(raw) <= LONGEST_DEMANGLED)
+        name = cplus_demangle_v3(raw, DMGL_NO_RECURSE_LIMIT);
+    symbol->function = name ? rewrite(add_function, name) : strdup(raw);
+    symbol->short_name = name ? rewrite(add_short_name, name) : strdup(raw);
+    symbol->category = category_guess(name ? name : raw);
+    symbol->library = symbol->function ? library_guess(symbol->function) : NULL;
+    free(name);
+    return symbol->function && symbol->short_name ? 0 : -ENOMEM;
+}
+
+void symbol_clear(struct symbol *symbol)
+{
+    free(symbol->function);
+    free(symbol->short_name);
+    *symbol = (struct symbol){ 0 };
+}
