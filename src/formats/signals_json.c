@@ -1,8 +1,9 @@
 #include "formats/signals_json.h"
 
-#include "base/clock.h"
+#include "formats/frames_json.h"
 #include "formats/json_writer.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,24 +24,33 @@ static void put_tags(struct text *out, const char *key, const struct tags *tags)
     json_close(out, '}');
 }
 
-static void put_frames(struct text *out, const struct profile *profile)
+static void put_histogram(struct text *out, const struct histogram *histogram)
 {
-    struct list ranked = { 0 };
-    out->failed |= profile_ranked(profile, &ranked) < 0;
-    json_open(out, "frames", '[');
-    for (size_t i = 0; i < ranked.count; i++) {
-        const struct frame *frame = ranked.items[i];
-        json_open(out, NULL, '{');
-        json_put_string(out, "name", frame->name);
-        json_put_u64(out, "value", frame->value);
-        json_put_u64(out, "samples", frame->samples);
-        json_close(out, '}');
+    json_put_u64(out, "count", histogram->count);
+    json_put_number(out, "sum", histogram->sum);
+    json_put_number(out, "min", histogram->has_extremes ? histogram->min : NAN);
+    json_put_number(out, "max", histogram->has_extremes ? histogram->max : NAN);
+    json_put_number(out, "mean", histogram->count ? histogram->sum / histogram->count : NAN);
+    json_put_number(out, "p50", histogram_quantile(histogram, 0.5));
+    json_put_number(out, "p95", histogram_quantile(histogram, 0.95));
+    if (histogram->extremes_bounded)
+        json_put_bool(out, "extremes_bounded", true);
+    if (!histogram->bin_count) {
+        json_put_null(out, "bins");
+        json_put_null(out, "counts");
+        return;
     }
+    json_open(out, "bins", '[');
+    for (size_t i = 0; i < histogram->bin_count; i++)
+        json_put_number(out, NULL, histogram->bins[i].bound);
     json_close(out, ']');
-    list_clear(&ranked);
+    json_open(out, "counts", '[');
+    for (size_t i = 0; i < histogram->bin_count; i++)
+        json_put_u64(out, NULL, histogram->bins[i].count);
+    json_close(out, ']');
 }
 
-static void put_series(struct text *out, const struct series *series)
+static void put_series(struct text *out, const struct series *series, struct frames_style *style)
 {
     json_open(out, NULL, '{');
     json_put_string(out, "name", series->name);
@@ -49,22 +59,40 @@ static void put_series(struct text *out, const struct series *series)
     json_put_u64(out, "updated_ns", series->updated_ns);
     json_open(out, "stats", '{');
     if (series->type == METRIC_PROFILE)
-        put_frames(out, &series->profile);
+        frames_json_put(out, series, style);
+    else if (series->type == METRIC_HISTOGRAM)
+        put_histogram(out, &series->histogram);
     else
         json_put_number(out, series->type == METRIC_GAUGE ? "value" : "total", series->number);
     if (series_is(series, M_cuda_graph_kernels_nanoseconds))
         json_put_number(out, "replays", series->number);
+    if (series->missed) {
+        json_put_bool(out, "lower_bound", true);
+        json_put_u64(out, "missed", series->missed);
+    }
     json_close(out, '}');
     json_close(out, '}');
 }
 
-static void put_metrics(struct text *out, const struct series_set *metrics)
+static bool is_selected(const struct series *series, const struct selection *selection)
 {
+    const char *pid = selection->pid ? tags_get(&series->tags, TAG_PID) : NULL;
+    return (!pid || strcmp(pid, selection->pid) == 0) &&
+           (!selection->name || fnmatch(selection->name, series->name, 0) == 0);
+}
+
+static void put_metrics(struct text *out, const struct series_set *metrics,
+                        const struct selection *selection, bool saved)
+{
+    struct frames_style style = { .top = selection->top,
+                                  .readable = selection->readable,
+                                  .saved = saved };
     struct list sorted = { 0 };
     out->failed |= series_sorted(metrics, &sorted) < 0;
     json_open(out, "metrics", '[');
     for (size_t i = 0; i < sorted.count; i++)
-        put_series(out, sorted.items[i]);
+        if (is_selected(sorted.items[i], selection))
+            put_series(out, sorted.items[i], &style);
     json_close(out, ']');
     list_clear(&sorted);
 }
@@ -83,7 +111,7 @@ static void put_errors(struct text *out, const char *key, const struct list *err
         json_open(out, NULL, '{');
         json_put_string(out, "level", error_level_name(error->level));
         json_put_string(out, "message", error->message);
-        json_put_null(out, "exception");
+        json_put_string(out, "exception", error->exception);
         json_put_u64(out, "log_ns", error->log_ns);
         put_tags(out, "tags", &error->tags);
         json_close(out, '}');
@@ -107,15 +135,16 @@ static void put_resources(struct text *out, const struct list *resources)
     json_close(out, ']');
 }
 
-static void put_signals(struct text *out, const struct store *store)
+static void put_signals(struct text *out, const struct store *store,
+                        const struct selection *selection, bool saved)
 {
     json_open(out, "profiler", '{');
     json_put_string(out, "version", GRAPHSIGNAL_VERSION);
     json_close(out, '}');
-    json_put_u64(out, "payload_ns", clock_unix_ns());
+    json_put_u64(out, "payload_ns", store_end_ns(store));
     json_put_u64(out, "start_ns", store->start_ns);
     put_tags(out, "context", &store->context);
-    put_metrics(out, &store->metrics);
+    put_metrics(out, &store->metrics, selection, saved);
     put_errors(out, "errors", &store->errors, first_served_error(&store->errors),
                store->errors.count);
     put_resources(out, &store->resources);
@@ -130,24 +159,31 @@ static void put_outcome(struct text *out, const struct outcome *outcome)
     json_close(out, '}');
 }
 
-void signals_json_write(const struct store *store, struct text *out)
+void signals_json_write(const struct store *store, const struct selection *selection,
+                        struct text *out)
 {
     json_open(out, NULL, '{');
-    put_signals(out, store);
+    put_signals(out, store, selection, false);
+    json_close(out, '}');
+    text_add_char(out, '\n');
+}
+
+void saved_run_write_part(const struct store *store, const struct selection *selection,
+                          struct text *out)
+{
+    json_open(out, NULL, '{');
+    /* These two come first, for saved_run_succeeded(). */
+    json_put_u64(out, "format", SAVED_RUN_FORMAT);
+    put_outcome(out, &store->outcome);
+    put_signals(out, store, selection, true);
+    put_errors(out, "earlier_errors", &store->errors, 0, first_served_error(&store->errors));
     json_close(out, '}');
     text_add_char(out, '\n');
 }
 
 void saved_run_write(const struct store *store, struct text *out)
 {
-    json_open(out, NULL, '{');
-    /* These two come first, for saved_run_succeeded(). */
-    json_put_u64(out, "format", SAVED_RUN_FORMAT);
-    put_outcome(out, &store->outcome);
-    put_signals(out, store);
-    put_errors(out, "earlier_errors", &store->errors, 0, first_served_error(&store->errors));
-    json_close(out, '}');
-    text_add_char(out, '\n');
+    saved_run_write_part(store, &(struct selection){ 0 }, out);
 }
 
 bool saved_run_succeeded(const char *start)

@@ -6,8 +6,19 @@
 
 #define SAVED_RUN_FORMAT 1
 
-/* Both fill an empty text; check its `failed`. */
-void signals_json_write(const struct store *store, struct text *out);
+/* What a document holds; { 0 } is everything. */
+struct selection {
+    const char *name; /* A glob for the names of metrics. */
+    const char *pid;  /* Leaves out the series of other processes. */
+    size_t top;       /* Frames of a profile, beyond which they are summed into "other". */
+    bool readable;
+};
+
+/* These three fill an empty text; check its `failed`. */
+void signals_json_write(const struct store *store, const struct selection *selection,
+                        struct text *out);
+void saved_run_write_part(const struct store *store, const struct selection *selection,
+                          struct text *out);
 void saved_run_write(const struct store *store, struct text *out);
 
 /* Tells from a file's first 100 bytes whether it holds a run that ended with status 0. */

@@ -14,12 +14,19 @@ static void answer_health(struct collector *collector, const char *query, struct
 static void answer_signals(struct collector *collector, const char *query, struct reply *reply)
 {
     (void)query;
-    signals_json_write(collector_current(collector), &reply->body);
+    signals_json_write(collector_current(collector), &(struct selection){ 0 }, &reply->body);
+}
+
+static void answer_run(struct collector *collector, const char *query, struct reply *reply)
+{
+    (void)query;
+    saved_run_write(collector_current(collector), &reply->body);
 }
 
 static const struct route routes[] = {
     { "/health", false, answer_health },
     { "/signals", true, answer_signals },
+    { "/run", true, answer_run },
 };
 
 const struct route *route_find(const char *path)

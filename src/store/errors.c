@@ -16,23 +16,38 @@ static void free_error(struct error *error)
 {
     tags_clear(&error->tags);
     free(error->message);
+    free(error->exception);
     free(error);
+}
+
+static char *copy_cut(const char *text, size_t most)
+{
+    return text ? strndup(text, utf8_prefix_size(text, most)) : NULL;
+}
+
+void errors_add_copy(struct list *errors, const struct error *source)
+{
+    struct error *error = calloc(1, sizeof(*error));
+    if (!error)
+        return;
+    error->level = source->level;
+    error->message = copy_cut(source->message, ERROR_MESSAGE_MAX);
+    error->exception = copy_cut(source->exception, ERROR_EXCEPTION_MAX);
+    error->log_ns = source->log_ns;
+    tags_set_all(&error->tags, &source->tags);
+    if (!error->message || list_add(errors, error) < 0)
+        free_error(error);
+    if (errors->count > ERRORS_KEPT)
+        free_error(list_remove_at(errors, 0));
 }
 
 void errors_add(struct list *errors, enum error_level level, const struct tags *tags,
                 const char *message)
 {
-    struct error *error = calloc(1, sizeof(*error));
-    if (!error)
-        return;
-    error->level = level;
-    error->message = strndup(message, utf8_prefix_size(message, ERROR_MESSAGE_MAX));
-    error->log_ns = clock_unix_ns();
-    tags_set_all(&error->tags, tags);
-    if (!error->message || list_add(errors, error) < 0)
-        free_error(error);
-    if (errors->count > ERRORS_KEPT)
-        free_error(list_remove_at(errors, 0));
+    errors_add_copy(errors, &(struct error){ .level = level,
+                                             .message = (char *)message,
+                                             .log_ns = clock_unix_ns(),
+                                             .tags = *tags });
 }
 
 void errors_add_own(struct list *errors, enum error_level level, const struct tags *tags,

@@ -7,6 +7,7 @@
 #define ERRORS_KEPT 200
 #define ERRORS_SERVED 10
 #define ERROR_MESSAGE_MAX 1024
+#define ERROR_EXCEPTION_MAX 4096
 
 enum error_level {
     LEVEL_WARNING,
@@ -16,12 +17,15 @@ enum error_level {
 struct error {
     enum error_level level;
     char *message;
+    char *exception; /* Or NULL. */
     uint64_t log_ns;
     struct tags tags;
 };
 
 void errors_add(struct list *errors, enum error_level level, const struct tags *tags,
                 const char *message);
+/* Keeps its time and exception. */
+void errors_add_copy(struct list *errors, const struct error *source);
 
 /*
  * What the profiler has to say about itself. A message that is in the list already is not added

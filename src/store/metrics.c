@@ -11,6 +11,7 @@ const char *metric_type_name(enum metric_type type)
     static const char *const names[METRIC_TYPE_COUNT] = {
         [METRIC_COUNTER] = "counter",
         [METRIC_GAUGE] = "gauge",
+        [METRIC_HISTOGRAM] = "histogram",
         [METRIC_PROFILE] = "profile",
     };
     return names[type];

@@ -6,6 +6,7 @@
 enum metric_type {
     METRIC_COUNTER,
     METRIC_GAUGE,
+    METRIC_HISTOGRAM,
     METRIC_PROFILE,
     METRIC_TYPE_COUNT,
 };
@@ -33,7 +34,10 @@ const char *metric_type_name(enum metric_type type);
 #define TAG_GRAPH "graph"
 #define TAG_DEVICE_UUID "device.uuid"
 #define TAG_DEVICE_BUS_ID "device.bus_id"
+#define TAG_DEVICE_INDEX "device.index"
 
+/* The pid of the series into which the oldest finished processes merge. */
+#define PID_EXITED "exited"
 /* The frame that holds what did not get one of its own. */
 #define FRAME_OTHER "other"
 /* The variants of a copy, by its host memory. */

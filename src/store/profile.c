@@ -4,6 +4,7 @@
 #include "store/metrics.h"
 #include "store/names.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ static void free_frame(struct profile *profile, struct frame *frame)
 {
     free_parts(frame->variants);
     free_parts(frame->contents);
+    distribution_clear(&frame->durations);
     names_release(profile->names, frame->name);
     free(frame);
 }
@@ -58,6 +60,24 @@ void frame_add(struct frame *frame, const struct frame *more)
     frame->value += more->value;
     frame->samples += more->samples;
     frame->bytes += more->bytes;
+    frame->extremes_bounded |= more->extremes_bounded;
+    distribution_add_all(&frame->durations, &more->durations);
+}
+
+double frame_quantile(const struct frame *frame, double share)
+{
+    double value = distribution_quantile(&frame->durations, share);
+    if (isnan(value) || !frame->longest)
+        return value;
+    return MAX((double)frame->shortest, MIN(value, (double)frame->longest));
+}
+
+uint64_t profile_samples(const struct profile *profile)
+{
+    uint64_t samples = 0;
+    for (size_t i = 0; i < profile->frames.count; i++)
+        samples += ((const struct frame *)profile->frames.items[i])->samples;
+    return samples;
 }
 
 static void add_parts(struct profile **parts, struct table *names, const struct profile *more)

@@ -4,7 +4,9 @@
 
 #include "base/list.h"
 #include "base/table.h"
+#include "store/distribution.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* More than a ledger can name, so that only merged processes ever reach it. */
@@ -17,6 +19,9 @@ struct frame {
     uint64_t bytes;
     uint64_t shortest; /* Of one sample; both 0 if unknown. */
     uint64_t longest;
+    bool extremes_bounded;   /* No sample lies outside those two, but perhaps none reaches them. */
+    uint32_t timeline_label; /* See timeline.h; 0 until it has one. */
+    struct distribution durations; /* It lacks the samples whose detail was lost. */
     struct profile *variants; /* The same samples by launch shape or kind of memory; or NULL. */
     struct profile *contents; /* A graph's nodes, with their number as `samples`; or NULL. */
 };
@@ -34,8 +39,11 @@ struct profile {
 struct frame *profile_frame(struct profile *profile, const char *name);
 /* The same within a frame's `variants` or `contents`, which is made if it is NULL. */
 struct frame *frame_part(struct profile **parts, struct table *names, const char *name);
-/* Adds the numbers alone. */
+/* Adds the numbers and durations alone. */
 void frame_add(struct frame *frame, const struct frame *more);
+/* A duration within 1.6%, and within the extremes; `share` is from 0 to 1. NAN if unknown. */
+double frame_quantile(const struct frame *frame, double share);
+uint64_t profile_samples(const struct profile *profile);
 void profile_add_all(struct profile *profile, const struct profile *more);
 /* Fills an empty list with the frames that have samples, largest value first. Returns 0 or -ENOMEM.
  */

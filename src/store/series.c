@@ -11,6 +11,7 @@ static void free_series(struct series_set *set, struct series *series)
 {
     names_release(&set->names, series->name);
     tags_clear(&series->tags);
+    histogram_clear(&series->histogram);
     profile_clear(&series->profile);
     free(series->identity);
     free(series);
@@ -24,6 +25,7 @@ static struct series *add_series(struct series_set *set, const char *name, enum 
         return NULL;
     series->name = names_take(&set->names, name);
     series->type = type;
+    series->serial = ++set->last_serial;
     series->identity = strdup(identity);
     series->profile.names = &set->names;
     tags_set_all(&series->tags, tags);
@@ -37,15 +39,32 @@ static struct series *add_series(struct series_set *set, const char *name, enum 
     return NULL;
 }
 
-struct series *series_named(struct series_set *set, const char *name, enum metric_type type,
-                            const struct tags *tags)
+static const struct tags no_tags;
+
+static struct text identity_of(const char *name, enum metric_type type, const struct tags *tags)
 {
-    static const struct tags none;
-    tags = tags ? tags : &none;
     struct text identity = { 0 };
     tags_add_identity(tags, &identity);
     text_add_char(&identity, (char)('a' + type));
     text_add(&identity, name);
+    return identity;
+}
+
+const struct series *series_find(const struct series_set *set, enum metric metric,
+                                 const struct tags *tags)
+{
+    const struct metric_info *info = &metric_infos[metric];
+    struct text identity = identity_of(info->name, info->type, tags ? tags : &no_tags);
+    const struct series *series = table_get(&set->by_identity, text_string(&identity));
+    text_clear(&identity);
+    return series;
+}
+
+struct series *series_named(struct series_set *set, const char *name, enum metric_type type,
+                            const struct tags *tags)
+{
+    tags = tags ? tags : &no_tags;
+    struct text identity = identity_of(name, type, tags);
 
     struct series *series = NULL;
     if (!identity.failed && !(series = table_get(&set->by_identity, identity.data)))
@@ -73,6 +92,14 @@ void series_add_number(struct series *series, long double value)
 {
     if (series)
         series_set_number(series, series->number + value);
+}
+
+void series_add_all(struct series *series, const struct series *more)
+{
+    series_add_number(series, more->number);
+    series->missed += more->missed;
+    histogram_add_all(&series->histogram, &more->histogram);
+    profile_add_all(&series->profile, &more->profile);
 }
 
 bool series_is(const struct series *series, enum metric metric)

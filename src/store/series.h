@@ -2,6 +2,7 @@
 #ifndef STORE_SERIES_H
 #define STORE_SERIES_H
 
+#include "store/histogram.h"
 #include "store/metrics.h"
 #include "store/profile.h"
 #include "store/tags.h"
@@ -18,7 +19,10 @@ struct series {
      * graph, the number of replays that they came from.
      */
     long double number;
+    uint64_t missed; /* Records that a counter lacks; with any, it is a lower bound. */
+    struct histogram histogram;
     struct profile profile;
+    uint64_t serial; /* Rises along the set's list, and is never used again. */
     char *identity;
 };
 
@@ -27,6 +31,7 @@ struct series_set {
     struct list all;
     struct table by_identity;
     struct table names;
+    uint64_t last_serial;
     uint64_t refused; /* Updates that found no room for their series. */
 };
 
@@ -37,10 +42,14 @@ struct series_set {
 struct series *series_named(struct series_set *set, const char *name, enum metric_type type,
                             const struct tags *tags);
 struct series *series_of(struct series_set *set, enum metric metric, const struct tags *tags);
+/* Only finds. NULL if there is none. */
+const struct series *series_find(const struct series_set *set, enum metric metric,
+                                 const struct tags *tags);
 
 /* Both accept NULL, and ignore a value that is not finite. */
 void series_set_number(struct series *series, long double value);
 void series_add_number(struct series *series, long double value);
+void series_add_all(struct series *series, const struct series *more);
 
 bool series_is(const struct series *series, enum metric metric);
 void series_remove_if(struct series_set *set,

@@ -1,5 +1,34 @@
 #include "store/store.h"
 
+#include "base/clock.h"
+
+#include <errno.h>
+
+uint64_t store_end_ns(const struct store *store)
+{
+    return store->end_ns ? store->end_ns : clock_unix_ns();
+}
+
+int store_copy_description(struct store *store, const struct store *source)
+{
+    store->start_ns = source->start_ns;
+    store->end_ns = source->end_ns;
+    store->outcome = source->outcome;
+    tags_set_all(&store->context, &source->context);
+    for (size_t i = 0; i < source->errors.count; i++)
+        errors_add_copy(&store->errors, source->errors.items[i]);
+    for (size_t i = 0; i < source->resources.count; i++) {
+        const struct resource *old = source->resources.items[i];
+        struct resource *copy =
+            resources_see(&store->resources, old->kind, &old->tags, old->first_seen_ts);
+        if (!copy)
+            return -ENOMEM;
+        tags_set_all(&copy->attributes, &old->attributes);
+        copy->last_seen_ts = old->last_seen_ts;
+    }
+    return store->context.failed ? -ENOMEM : 0;
+}
+
 void store_set(struct store *store, enum metric metric, const struct tags *tags, long double value)
 {
     series_set_number(series_of(&store->metrics, metric, tags), value);
@@ -46,10 +75,8 @@ void store_merge_tagged(struct store *store, const char *key, const char *value,
         tags_set(&tags, key, merged);
         struct series *target = series_named(&store->metrics, source->name, source->type, &tags);
         tags_clear(&tags);
-        if (target) {
-            series_add_number(target, source->number);
-            profile_add_all(&target->profile, &source->profile);
-        }
+        if (target)
+            series_add_all(target, source);
     }
     store_remove_tagged(store, key, value);
 }

@@ -17,12 +17,17 @@ struct outcome {
 
 struct store {
     uint64_t start_ns;
+    uint64_t end_ns; /* Its payload_ns; 0 in a live store, which ends now. */
     struct outcome outcome;
     struct tags context;
     struct series_set metrics;
     struct list errors;
     struct list resources;
 };
+
+uint64_t store_end_ns(const struct store *store);
+/* Fills an empty store with all but the metrics of another. Returns 0 or -ENOMEM. */
+int store_copy_description(struct store *store, const struct store *source);
 
 /* Sets a gauge or a counter. `tags` may be NULL. */
 void store_set(struct store *store, enum metric metric, const struct tags *tags, long double value);
@@ -33,7 +38,7 @@ void store_count_lost(struct store *store, const char *reason, uint64_t count);
 /* Removes the series and resources that have this tag. */
 void store_remove_tagged(struct store *store, const char *key, const char *value);
 /*
- * The same, but first adds their counters and profiles to series whose tag has the value `merged`.
+ * The same, but first adds all but their gauges to series whose tag has the value `merged`.
  * Those keep none of the tags whose keys `dropped` has.
  */
 void store_merge_tagged(struct store *store, const char *key, const char *value, const char *merged,

@@ -84,7 +84,7 @@ static void remember_finished(struct cuda_source *source, const struct tags *of_
     struct tags *oldest = list_remove_at(&source->finished, 0);
     const char *pid = tags_get(oldest, TAG_PID);
     if (pid && !pid_is_in_use(source, pid))
-        store_merge_tagged(source->store, TAG_PID, pid, "exited", oldest);
+        store_merge_tagged(source->store, TAG_PID, pid, PID_EXITED, oldest);
     free_tags(oldest);
 }
 

@@ -1,0 +1,105 @@
+#include "formats/frames_json.h"
+
+#include "base/clock.h"
+#include "formats/json_writer.h"
+
+#include <math.h>
+#include <string.h>
+
+static void put_frames(struct text *out, const char *key, const struct profile *profile,
+                       struct frames_style *style);
+
+static void put_durations(struct text *out, const struct distribution *durations)
+{
+    json_open(out, "durations", '[');
+    for (size_t i = 0; i < durations->bin_count; i++) {
+        struct distribution_bin bin = distribution_bin_at(durations, i);
+        json_put_u64(out, NULL, bin.lowest);
+        json_put_u64(out, NULL, bin.count);
+    }
+    json_close(out, ']');
+}
+
+static void put_statistics(struct text *out, const struct frame *frame)
+{
+    json_put_number(out, "p50", round(frame_quantile(frame, 0.5)));
+    json_put_number(out, "p99", round(frame_quantile(frame, 0.99)));
+    json_put_u64(out, "percentile_samples", distribution_count(&frame->durations));
+    if (frame->bytes && frame->value)
+        json_put_number(out, "bytes_per_second",
+                        roundl((long double)frame->bytes * NS_PER_S / frame->value));
+}
+
+static void put_contents(struct text *out, const struct profile *contents)
+{
+    struct list ranked = { 0 };
+    out->failed |= profile_ranked(contents, &ranked) < 0;
+    json_open(out, "contents", '[');
+    for (size_t i = 0; i < ranked.count; i++) {
+        const struct frame *node = ranked.items[i];
+        json_open(out, NULL, '{');
+        json_put_string(out, "name", node->name);
+        json_put_u64(out, "samples", node->samples);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    list_clear(&ranked);
+}
+
+static void put_detail(struct text *out, const struct frame *frame, struct frames_style *style)
+{
+    json_put_number(out, "min", frame->longest ? (long double)frame->shortest : NAN);
+    json_put_number(out, "max", frame->longest ? (long double)frame->longest : NAN);
+    if (frame->extremes_bounded)
+        json_put_bool(out, "extremes_bounded", true);
+    if (frame->bytes)
+        json_put_u64(out, "bytes", frame->bytes);
+    if (style->readable)
+        put_statistics(out, frame);
+    if (style->saved && frame->durations.bin_count)
+        put_durations(out, &frame->durations);
+    if (frame->variants)
+        put_frames(out, "variants", frame->variants,
+                   &(struct frames_style){ .readable = style->readable, .saved = style->saved });
+    if (frame->contents)
+        put_contents(out, frame->contents);
+}
+
+static void put_frame(struct text *out, const struct frame *frame, struct frames_style *style)
+{
+    json_open(out, NULL, '{');
+    json_put_string(out, "name", frame->name);
+    json_put_u64(out, "value", frame->value);
+    json_put_u64(out, "samples", frame->samples);
+    if (style->readable || style->saved)
+        put_detail(out, frame, style);
+    json_close(out, '}');
+}
+
+static void put_frames(struct text *out, const char *key, const struct profile *profile,
+                       struct frames_style *style)
+{
+    struct list ranked = { 0 };
+    out->failed |= profile_ranked(profile, &ranked) < 0;
+    json_open(out, key, '[');
+    struct frame rest = { .name = FRAME_OTHER };
+    for (size_t i = 0, shown = 0; i < ranked.count; i++) {
+        const struct frame *frame = ranked.items[i];
+        if (style->top && (shown == style->top || strcmp(frame->name, FRAME_OTHER) == 0)) {
+            frame_add(&rest, frame);
+        } else {
+            put_frame(out, frame, style);
+            shown++;
+        }
+    }
+    if (rest.samples)
+        put_frame(out, &rest, style);
+    json_close(out, ']');
+    distribution_clear(&rest.durations);
+    list_clear(&ranked);
+}
+
+void frames_json_put(struct text *out, const struct series *series, struct frames_style *style)
+{
+    put_frames(out, "frames", &series->profile, style);
+}

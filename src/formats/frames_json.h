@@ -1,0 +1,16 @@
+/* frames_json.h: the frames of a profile, as /signals and a saved run have them. */
+#ifndef FORMATS_FRAMES_JSON_H
+#define FORMATS_FRAMES_JSON_H
+
+#include "store/series.h"
+
+struct frames_style {
+    size_t top;    /* Beyond this many, they are summed into "other"; 0: all. */
+    bool readable; /* With what a person wants to know. */
+    bool saved;    /* With all that is needed to load them again. */
+};
+
+/* Adds the member "frames". */
+void frames_json_put(struct text *out, const struct series *series, struct frames_style *style);
+
+#endif

@@ -1,0 +1,113 @@
+#include "store/histogram.h"
+
+#include "base/macros.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Where the bin is, or belongs. */
+static size_t find(const struct histogram *histogram, long double bound)
+{
+    size_t low = 0, high = histogram->bin_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (histogram->bins[middle].bound < bound)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+int histogram_add_bin(struct histogram *histogram, long double bound, uint64_t count)
+{
+    if (!count)
+        return 0;
+    size_t place = find(histogram, bound);
+    if (place == histogram->bin_count || histogram->bins[place].bound != bound) {
+        struct histogram_bin *bins =
+            realloc(histogram->bins, (histogram->bin_count + 1) * sizeof(*bins));
+        if (!bins)
+            return -ENOMEM;
+        memmove(bins + place + 1, bins + place, (histogram->bin_count++ - place) * sizeof(*bins));
+        bins[place] = (struct histogram_bin){ bound, 0 };
+        histogram->bins = bins;
+    }
+    histogram->bins[place].count += count;
+    return 0;
+}
+
+static void add_totals(struct histogram *histogram, const struct histogram *more)
+{
+    if (!more->count)
+        return;
+    bool first = !histogram->count;
+    histogram->has_extremes = more->has_extremes && (first || histogram->has_extremes);
+    histogram->extremes_bounded |= more->extremes_bounded;
+    histogram->min = first ? more->min : MIN(histogram->min, more->min);
+    histogram->max = first ? more->max : MAX(histogram->max, more->max);
+    histogram->count += more->count;
+    histogram->sum += more->sum;
+}
+
+int histogram_record(struct histogram *histogram, uint64_t value)
+{
+    add_totals(histogram,
+               &(struct histogram){
+                   .count = 1, .sum = value, .min = value, .max = value, .has_extremes = true });
+    /* A bin's values share their top three bits. */
+    uint64_t bound = value < 8 ? value : value | UINT64_MAX >> (__builtin_clzll(value) + 3);
+    return histogram_add_bin(histogram, bound, 1);
+}
+
+int histogram_add_all(struct histogram *histogram, const struct histogram *more)
+{
+    add_totals(histogram, more);
+    int err = 0;
+    for (size_t i = 0; !err && i < more->bin_count; i++)
+        err = histogram_add_bin(histogram, more->bins[i].bound, more->bins[i].count);
+    return err;
+}
+
+void histogram_subtract(struct histogram *histogram, const struct histogram *earlier)
+{
+    if (!earlier->count || earlier->count > histogram->count)
+        return; /* It has started anew since. */
+    size_t kept = 0;
+    for (size_t i = 0; i < histogram->bin_count; i++) {
+        struct histogram_bin bin = histogram->bins[i];
+        size_t place = find(earlier, bin.bound);
+        if (place < earlier->bin_count && earlier->bins[place].bound == bin.bound)
+            bin.count -= MIN(bin.count, earlier->bins[place].count);
+        if (bin.count)
+            histogram->bins[kept++] = bin;
+    }
+    histogram->bin_count = kept;
+    histogram->count -= earlier->count;
+    histogram->sum -= earlier->sum;
+    histogram->has_extremes &= histogram->count > 0;
+    histogram->extremes_bounded = histogram->has_extremes;
+    if (kept)
+        histogram->max = MIN(histogram->max, histogram->bins[kept - 1].bound);
+}
+
+long double histogram_quantile(const struct histogram *histogram, double share)
+{
+    uint64_t total = 0, seen = 0;
+    for (size_t i = 0; i < histogram->bin_count; i++)
+        total += histogram->bins[i].count;
+    for (size_t i = 0; i < histogram->bin_count; i++) {
+        seen += histogram->bins[i].count;
+        if ((double)seen >= share * (double)total)
+            return histogram->bins[i].bound;
+    }
+    return NAN;
+}
+
+void histogram_clear(struct histogram *histogram)
+{
+    free(histogram->bins);
+    *histogram = (struct histogram){ 0 };
+}
