@@ -8,7 +8,7 @@ build = cmake -S . -B $(1) $(2) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGE
 	cmake --build $(1) -j $(JOBS) -- --no-print-directory -s
 TEST_OPTIONS := -DGRAPHSIGNAL_TESTS=ON -DGRAPHSIGNAL_WERROR=ON
 
-.PHONY: all setup demo test test-builds test-gpu lint format clean
+.PHONY: all setup demo test test-builds test-gpu bench bench-gpu lint format clean
 
 all:
 	@command -v cmake >/dev/null || { echo 'cmake is missing. `make setup` installs it.' >&2; exit 1; }
@@ -35,6 +35,20 @@ test: test-builds
 # With the Python that has PyTorch, JAX and the like; tests skip what it lacks.
 test-gpu: all
 	python3 -m pytest -s tests/gpu $(ARGS)
+
+# With a GPU it needs PyTorch in python3, and about 64 GB of GPU memory.
+bench:
+	@tools/setup.sh test
+	@$(call build,build,$(TEST_OPTIONS))
+	@python3 bench/on_stand_ins.py
+	@if tools/has-gpu.sh; then $(MAKE) --no-print-directory bench-gpu; \
+	else echo 'There is no NVIDIA GPU here, so the overhead tables are left out.'; fi
+
+bench-gpu: all
+	@tools/setup.sh cuda
+	@test -d .deps/peer || python3 -m pip install -q --target .deps/peer -r tools/requirements/peer.txt
+	@tools/nvcc.sh bench/launch_loop.cu -o build/bench/launch_loop
+	@python3 bench/on_gpu.py
 
 lint:
 	@tools/setup.sh lint

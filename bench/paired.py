@@ -6,15 +6,16 @@ import math
 import os
 import random
 import socket
-import statistics
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean, median
 
 from setups import Setup
 
 Burst = list[int]
+Turns = dict[Setup, list[Burst]]
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,33 @@ class Estimate:
     def __str__(self) -> str:
         return f"{self.value:+.1f}% ({self.low:+.1f} to {self.high:+.1f})"
 
+    def plus(self, other: "Estimate") -> "Estimate":
+        """For independent estimates, whose errors add in squares."""
+        value = self.value + other.value
+        below = math.hypot(self.value - self.low, other.value - other.low)
+        above = math.hypot(self.high - self.value, other.high - other.value)
+        return Estimate(value, value - below, value + above)
+
+    def times(self, factor: float) -> "Estimate":
+        return Estimate(self.value * factor, self.low * factor, self.high * factor)
+
 
 def median_estimate(values: list[float]) -> Estimate:
     """The interval comes from the order statistics, so it assumes no distribution."""
     ordered = sorted(values)
     rank = max(0, math.floor(len(ordered) / 2 - 0.98 * math.sqrt(len(ordered))) - 1)
-    return Estimate(statistics.median(ordered), ordered[rank], ordered[-1 - rank])
+    return Estimate(median(ordered), ordered[rank], ordered[-1 - rank])
 
 
 def added_time(turns: list[Burst], baseline: list[Burst]) -> Estimate:
     pairs = zip(turns, baseline, strict=True)
-    return median_estimate([100 * (sum(ours) / sum(theirs) - 1) for ours, theirs in pairs])
+    return median_estimate([100 * (fmean(ours) / fmean(theirs) - 1) for ours, theirs in pairs])
+
+
+def lost_time(turns: list[Burst], baseline: list[Burst]) -> Estimate:
+    """The share of each burst's time that did no useful work."""
+    pairs = zip(turns, baseline, strict=True)
+    return median_estimate([100 * (1 - fmean(theirs) / fmean(ours)) for ours, theirs in pairs])
 
 
 def free_port() -> int:
@@ -76,9 +93,9 @@ class Worker:
         # Only its main thread, which has the pid for an id.
         os.sched_setaffinity(self.pid, {max(os.sched_getaffinity(0))})
 
-    def burst(self, workload: str, steps: int) -> Burst:
+    def burst(self, workload: str, steps: int, until_ns: int = 0) -> Burst:
         assert self.process.stdin
-        print(workload, steps, file=self.process.stdin, flush=True)
+        print(workload, steps, until_ns, file=self.process.stdin, flush=True)
         return self.answer()
 
     def dismiss(self) -> None:
@@ -96,15 +113,30 @@ class Workers:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        for worker in self.all.values():
+        self.keep_only([])
+
+    def keep_only(self, kept: list[Setup]) -> None:
+        leaving = [self.all.pop(setup) for setup in list(self.all) if setup not in kept]
+        for worker in leaving:
             worker.dismiss()
-        for worker in self.all.values():
+        for worker in leaving:
             worker.process.wait()
 
-    def take_turns(self, workload: str, steps: int, seconds: float) -> dict[Setup, list[Burst]]:
-        turns: dict[Setup, list[Burst]] = {setup: [] for setup in self.all}
+    def take_turns(self, setups: list[Setup], workload: str, steps: int, seconds: float) -> Turns:
+        turns: Turns = {setup: [] for setup in setups}
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
-            for setup in random.sample(list(turns), len(turns)):
+            for setup in random.sample(setups, len(setups)):
                 turns[setup].append(self.all[setup].burst(workload, steps))
+        return turns
+
+    def take_periods(self, setups: list[Setup], workload: str, period_ms: int, count: int) -> Turns:
+        """Each burst lasts one period of the window schedule, and so holds exactly one window."""
+        turns: Turns = {setup: [] for setup in setups}
+        period = period_ms * 10**6
+        time.sleep(-time.monotonic_ns() % period / 1e9)
+        for _ in range(count):
+            for setup in random.sample(setups, len(setups)):
+                until = (time.monotonic_ns() // period + 1) * period
+                turns[setup].append(self.all[setup].burst(workload, 1, until))
         return turns

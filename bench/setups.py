@@ -16,8 +16,24 @@ class Setup:
     variables: tuple[tuple[str, str], ...] = ()
 
 
-def ours(name: str, *options: str) -> Setup:
-    return Setup(name, (str(BUILD / "bin/graphsignal-run"), *options))
+PEER = Path(os.environ.get("GRAPHSIGNAL_PEER", HERE.parent / ".deps/peer"))
+# Windows come this often in the setups that measure what one costs.
+FAST_PERIOD_MS = 500
+
+
+def ours(name: str, *options: str, fast: bool = False) -> Setup:
+    variables = (("GRAPHSIGNAL_PERIOD_MS", str(FAST_PERIOD_MS)),) if fast else ()
+    return Setup(name, (str(BUILD / "bin/graphsignal-run"), *options), variables)
+
+
+def peer(mode: str) -> Setup:
+    launcher = (sys.executable, str(PEER / "bin/graphsignal-run"), f"--cuda-graph-trace={mode}")
+    variables = {
+        "PYTHONPATH": str(PEER),
+        "GRAPHSIGNAL_DISABLE_VERSION_CHECK": "1",
+        "GRAPHSIGNAL_API_KEY": "",
+    }
+    return Setup(f"Graphsignal, {mode}", launcher, tuple(variables.items()))
 
 
 INJECT_FLOOR = ("CUDA_INJECTION64_PATH", str(BUILD / "bench/libfloor.so"))
@@ -26,8 +42,20 @@ BARE = Setup("bare")
 CONTROL = Setup("bare again (control)")
 FLOOR = Setup("CUPTI floor", variables=(INJECT_FLOOR,))
 SYNC_KIND = Setup("CUPTI with its sync kind", variables=(INJECT_FLOOR, ("FLOOR_SYNC_KIND", "1")))
-GRAPH = ours("graph (default)")
-NODE = ours("node", "--cuda-graph-trace=node")
+GRAPH = ours("`graph` (default)")
+NODE = ours("`node`", "--cuda-graph-trace=node")
+AUTO = ours("`auto`", "--cuda-graph-trace=auto")
+SAMPLE = ours("`--sample 1`", "--sample=1")
+PAUSED = ours("`--paused`", "--paused")
+PEER_GRAPH = peer("graph")
+PEER_NODE = peer("node")
+TORCH_PROFILER = Setup("torch.profiler", variables=(("BENCH_TORCH_PROFILER", "1"),))
+
+# For each mode that works in windows: the setup with frequent ones, and the real period in ms.
+WINDOWED = {
+    AUTO: (ours("auto, fast", "--cuda-graph-trace=auto", fast=True), 2500),
+    SAMPLE: (ours("sample, fast", "--sample=1", fast=True), 25000),
+}
 
 
 def torch_worker(workloads: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """A warmed-up process that runs bursts of the workloads named in its arguments.
 
-It answers each line "WORKLOAD STEPS" on stdin with a line of "@" and each step's nanoseconds.
+It answers each line "WORKLOAD STEPS UNTIL" on stdin with a line of "@" and each step's nanoseconds.
+It runs at least STEPS steps, and goes on until the monotonic time UNTIL.
 """
 
 import gc
@@ -12,10 +13,10 @@ import torch
 import workloads
 
 
-def burst(step: workloads.Step, steps: int) -> list[int]:
+def burst(step: workloads.Step, steps: int, until: int = 0) -> list[int]:
     step()  # The first one after a rest pays for cold caches and a context switch.
-    times = []
-    for _ in range(steps):
+    times: list[int] = []
+    while len(times) < steps or time.monotonic_ns() < until:
         started = time.perf_counter_ns()
         step()
         times.append(time.perf_counter_ns() - started)
@@ -31,13 +32,13 @@ def main() -> None:
     print("@", os.getpid(), flush=True)
 
     for line in sys.stdin:
-        name, count = line.split()
+        name, count, until = line.split()
         if "BENCH_TORCH_PROFILER" in os.environ:
             # Only the steps are timed, not the making of its trace.
             with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]):
-                times = burst(steps[name], int(count))
+                times = burst(steps[name], int(count), int(until))
         else:
-            times = burst(steps[name], int(count))
+            times = burst(steps[name], int(count), int(until))
         print("@", *times, flush=True)
 
 

@@ -82,6 +82,7 @@ class Run:
 
     def __init__(self, folder, command, options=(), env=None, build=BUILD, **popen):
         folder.mkdir(parents=True, exist_ok=True)
+        self._build = build
         self.output = folder / "run.json"
         self._stdout = folder / "stdout"
         self._stderr = folder / "stderr"
@@ -130,6 +131,11 @@ class Run:
 
     def await_output(self, text, seconds=20):
         wait_for(lambda: text in self.stdout, seconds, f"{text!r} on stdout")
+
+    def tell(self, *words):
+        """Runs a command such as `graphsignal pause` on this run."""
+        command = [self._build / "bin/graphsignal", *words, "--pid", str(self.process.pid)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
 
     def send(self, line):
         self.process.stdin.write(line.encode() + b"\n")

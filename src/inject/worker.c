@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #define STEP_NS (100 * NS_PER_MS)
+/* For a second after a control, since a script that sent one tends to send the next. */
+#define ALERT_STEP_NS (2 * NS_PER_MS)
 #define PUBLISH_NS NS_PER_S
 #define FINISH_NS (1900 * NS_PER_MS)
 
@@ -69,6 +71,7 @@ static void keep_exit_handler_first(void)
 static void *run(void *unused)
 {
     uint64_t publish_at = clock_monotonic_ns() + PUBLISH_NS, step_at = clock_monotonic_ns();
+    uint64_t alert_until = 0;
     for (; rest_until(MIN(step_at, publish_at)); ledger_writer_beat(ledger)) {
         step_at = clock_monotonic_ns() + STEP_NS;
         /* Until the driver answers, cuInit() has not returned, and CUPTI must be left alone. */
@@ -76,8 +79,12 @@ static void *run(void *unused)
             continue;
         relax_capture_mode();
         /* Number 0 is what the run began with, which a process's own variables overrule. */
-        if (sidecar_link_receive(&control, 0) && control.number)
+        if (sidecar_link_receive(&control, 0) && control.number) {
             tracer_obey(&control);
+            alert_until = clock_monotonic_ns() + NS_PER_S;
+        }
+        if (clock_monotonic_ns() < alert_until)
+            step_at = clock_monotonic_ns() + ALERT_STEP_NS;
         uint64_t tracer_at = tracer_step();
         step_at = MIN(step_at, tracer_at);
         keep_exit_handler_first();

@@ -1,0 +1,148 @@
+"""`make bench` on a GPU: every mode beside its peers, as Markdown tables on stdout."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median, quantiles
+
+import footprint
+import paired
+import setups
+from setups import AUTO, BARE, FAST_PERIOD_MS, GRAPH, NODE, PAUSED, SAMPLE, WINDOWED, Setup
+from table import Table
+
+PEERS = [setups.PEER_GRAPH, setups.PEER_NODE]
+ROWS = [BARE, setups.CONTROL, setups.FLOOR, GRAPH, AUTO, NODE, SAMPLE, PAUSED, *PEERS]
+FAST = [fast for fast, _ in WINDOWED.values()]
+# name: the column's title, steps in a burst, and seconds of turns. Noisier ones get longer.
+WORKLOADS = {
+    "eager": ("Eager decoder", 5, 70),
+    "graph": ("Graph decoder", 10, 25),
+    "piecewise": ("Piecewise decoder", 6, 30),
+    "training": ("Training step", 3, 15),
+    "launches": ("Launch loop", 2, 20),
+}
+PERIODS = 8
+SCALE = float(os.environ.get("BENCH_SCALE", "1"))
+
+added = Table("Added time, with its 95% interval")
+tails = Table("99th-percentile step, ms")
+windows = Table("Time lost to one window, and the longest stall in any, ms")
+costs = Table("Footprint")
+notes: list[str] = []
+
+
+def step_times(bursts: list[paired.Burst]) -> list[int]:
+    return [step for burst in bursts for step in burst]
+
+
+def window_share(workers: paired.Workers, mode: Setup, workload: str) -> paired.Estimate:
+    """A median hides rare windows, so this is the whole cost of one, over the real period."""
+    fast, period_ms = WINDOWED[mode]
+    turns = workers.take_periods(
+        [fast, mode], workload, FAST_PERIOD_MS, max(2, int(PERIODS * SCALE))
+    )
+    lost = paired.lost_time(turns[fast], turns[mode])
+    steps = step_times(turns[fast])
+    stall = (max(steps) - median(steps)) / 1e6
+    cell = f"{lost.value / 100 * FAST_PERIOD_MS:.1f}, {stall:.0f}"
+    windows.put(mode.name, WORKLOADS[workload][0], cell)
+    return lost.times(FAST_PERIOD_MS / period_ms)
+
+
+def measure(workers: paired.Workers, rows: list[Setup], workload: str) -> None:
+    title, steps, seconds = WORKLOADS[workload]
+    turns = workers.take_turns(rows, workload, steps, seconds * SCALE)
+    print(f"{title}: {len(turns[BARE])} turns", file=sys.stderr)
+    for row in rows:
+        estimate = paired.added_time(turns[row], turns[BARE])
+        if row in WINDOWED:
+            estimate = estimate.plus(window_share(workers, row, workload))
+        times = step_times(turns[row])
+        baseline = f"{median(times) / 1e6:.2f} ms, {len(turns[row])} turns"
+        added.put(row.name, title, baseline if row == BARE else str(estimate))
+        tails.put(row.name, title, f"{quantiles(times, n=100)[98] / 1e6:.2f}")
+
+
+def check_that_they_traced(workers: paired.Workers) -> None:
+    for row in [GRAPH, AUTO, NODE, *FAST, *PEERS]:
+        if not footprint.frames(workers.all[row], "cuda_kernels_nanoseconds"):
+            raise RuntimeError(f"{row.name} saw no kernels, so its figures mean nothing")
+
+
+def record_memory(workers: paired.Workers) -> None:
+    gpu = footprint.gpu_mib_by_pid()
+    bare = workers.all[BARE].pid
+    for row in ROWS[1:]:
+        pid = workers.all[row].pid
+        host = footprint.resident_mib([pid]) - footprint.resident_mib([bare])
+        costs.put(row.name, "Host MiB added", f"{host:+.0f}")
+        if pid in gpu and bare in gpu:
+            costs.put(row.name, "GPU MiB added", f"{gpu[pid] - gpu[bare]:+d}")
+
+
+def measure_polling(workers: paired.Workers) -> None:
+    """A sidecar's NVML calls touch every process on the GPU, so pairs cannot show them."""
+    workers.keep_only([BARE, PAUSED])
+    sidecars = footprint.helpers_of(workers.all[PAUSED])
+    sidecars = [pid for pid in sidecars if "sidecar" in Path(f"/proc/{pid}/cmdline").read_text()]
+    turns: dict[int, list[paired.Burst]] = {signal.SIGSTOP: [], signal.SIGCONT: []}
+    for _ in range(max(2, int(10 * SCALE))):
+        for number, bursts in turns.items():
+            for pid in sidecars:
+                os.kill(pid, number)
+            bursts.append(workers.all[PAUSED].burst("graph", 1, time.monotonic_ns() + 10**9))
+    cost = paired.added_time(turns[signal.SIGCONT], turns[signal.SIGSTOP])
+    notes.append(f"The sidecar's polling, running against stopped, on the graph decoder: {cost}.")
+
+
+def measure_pytorch(folder: Path) -> None:
+    names = [name for name in WORKLOADS if name != "launches"]
+    rows = [*ROWS, setups.TORCH_PROFILER]
+    with paired.Workers([*rows, *FAST], setups.torch_worker(names), folder) as workers:
+        helpers = {row: footprint.helpers_of(workers.all[row]) for row in ROWS if row.launcher}
+        before = {row: footprint.cpu_seconds(pids) for row, pids in helpers.items()}
+        began = time.monotonic()
+        for name in names:
+            measure(workers, rows, name)
+        record_memory(workers)
+        for row, pids in helpers.items():
+            cpu = (footprint.cpu_seconds(pids) - before[row]) / (time.monotonic() - began)
+            costs.put(row.name, "Sidecar MiB", f"{footprint.resident_mib(pids):.0f}")
+            costs.put(row.name, "Sidecar CPU", f"{cpu:.2%}")
+        check_that_they_traced(workers)
+        measure_polling(workers)
+
+
+def measure_start_and_exit(launch_loop: list[str], folder: Path) -> None:
+    shell = ["sh", "-c", "echo @ $$; cat"]
+    for title, command in [("Start, exit ms", shell), ("With CUDA", launch_loop)]:
+        bare = footprint.start_and_exit_ms(BARE, command, folder, 5)
+        for row in [GRAPH, PAUSED, setups.PEER_GRAPH]:
+            start, end = footprint.start_and_exit_ms(row, command, folder, 5)
+            costs.put(row.name, title, f"{start - bare[0]:+.0f}, {end - bare[1]:+.0f}")
+
+
+def main() -> None:
+    began = time.monotonic()
+    query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
+    print(subprocess.check_output(query, text=True).splitlines()[0], end="\n\n")
+    launch_loop = [str(setups.BUILD / "bench/launch_loop")]
+    try:
+        with tempfile.TemporaryDirectory() as name:
+            measure_pytorch(Path(name))
+            with paired.Workers([*ROWS, *FAST], launch_loop, Path(name)) as workers:
+                measure(workers, ROWS, "launches")
+                check_that_they_traced(workers)
+            measure_start_and_exit(launch_loop, Path(name))
+    finally:
+        print(added, tails, windows, costs, *notes, sep="\n\n")
+    print(f"\nThis took {time.monotonic() - began:.0f} s.")
+
+
+if __name__ == "__main__":
+    main()

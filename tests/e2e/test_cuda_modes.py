@@ -1,0 +1,236 @@
+"""Auto mode, changing the mode, pausing and sampling. The stand-ins abort on each known hazard."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+import fake_cuda
+from fake_cuda import step
+from harness import wait_for
+
+pytest_plugins = ["fake_cuda"]
+
+GRAPH = "graph 0 { kernel big ns=3000 ; kernel small ns=1000 count=2 ; memset device }"
+CHURN = (
+    "graph 0 { kernel a ; kernel b } ; replay 0 count=3 ; update 0 { kernel a ; kernel b } ; "
+    "replay 0 ; kernel eager ; destroy 0"
+)
+DEBUG = {"GRAPHSIGNAL_DEBUG": "1"}
+INSIDE = "cuda_graph_kernels_nanoseconds"
+
+
+def windows(length, period):
+    return {"GRAPHSIGNAL_WINDOW_MS": str(length), "GRAPHSIGNAL_PERIOD_MS": str(period)}
+
+
+def obey(run, *words):
+    done = run.tell(*words)
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+def sampled_replays(signals):
+    return sum(metric["stats"]["replays"] for metric in signals.series(INSIDE))
+
+
+def detaches(run):
+    return run.stderr.count("graphsignal: detached")
+
+
+def await_detach(run, count):
+    """CUPTI leaves at a call of the workload's."""
+    wait_for(lambda: step(run, "wait stream") or detaches(run) >= count, what="a detach")
+
+
+@pytest.mark.sanitized
+def test_auto_counts_each_replay_once_and_shows_the_kernels_inside(cuda):
+    script = [GRAPH, "kernel eager ; repeat 300 { replay 0 count=2 ; sleep 2 }"]
+    saved = cuda(*script, options=["--cuda-graph-trace=auto"], env=windows(20, 60)).finish()
+    ((name, replays),) = saved.graphs().items()
+    sampled = sampled_replays(saved)
+    assert replays == 600
+    assert 0 < sampled < 600
+    assert saved.samples(INSIDE, graph=name) == {"big": sampled, "small": 2 * sampled}
+    assert saved.values(INSIDE, graph=name) == {"big": 3000 * sampled, "small": 2000 * sampled}
+    assert saved.values("cuda_graphs_nanoseconds")[name] >= 600 * 6000
+    assert saved.kernels() == {"eager": 1}
+    assert saved.samples("cuda_memset_nanoseconds") == {}
+    assert saved.number("cuda_graph_trace_mode") == 0
+    assert (saved.number("cuda_trace_coverage"), saved.losses()) == (1, {})
+
+
+def test_a_replay_whose_nodes_fill_several_buffers_counts_once(cuda):
+    script = ["graph 0 { kernel node count=2000 }", "replay 0 count=5"]
+    saved = cuda(*script, options=["--cuda-graph-trace=auto"], env=windows(10, 10)).finish()
+    assert list(saved.graphs().values()) == [5]
+    assert (sampled_replays(saved), saved.samples(INSIDE)) == (5, {"node": 10000})
+
+
+@pytest.mark.sanitized
+def test_auto_switches_safely_while_threads_make_and_launch_graphs(cuda):
+    script = f"threads 8 {{ repeat 400 {{ {CHURN} ; sleep 1 }} }}"
+    saved = cuda(script, options=["--cuda-graph-trace=auto"], env=windows(1, 2)).finish()
+    assert list(saved.graphs().values()) == [8 * 400 * 4]
+    assert saved.kernels() == {"eager": 8 * 400}
+    assert sampled_replays(saved) > 0
+
+
+@pytest.mark.sanitized
+def test_the_mode_changes_while_it_runs(cuda):
+    run = cuda(GRAPH)
+    step(run, "replay 0 count=3")
+    obey(run, "mode", "node")
+    step(run, "replay 0 count=5 ; graph 1 { kernel late } ; replay 1")
+    assert run.signals().number("cuda_graph_trace_mode") == 1
+    assert run.tell("mode").stdout == "node\n"
+    obey(run, "mode", "graph")
+    step(run, "replay 0 count=7 ; replay 1 count=2")
+    saved = run.finish()
+    assert sorted(saved.graphs().values()) == [2, 10]
+    assert saved.kernels() == {"big": 5, "small": 10, "late": 1}
+
+
+def test_graph_mode_is_refused_while_a_graph_made_in_node_mode_lives(cuda):
+    run = cuda(GRAPH, options=["--cuda-graph-trace=node"])
+    step(run)
+    refusal = run.tell("mode", "auto")
+    assert refusal.returncode == 1
+    assert "graphs that were made in node mode" in refusal.stderr
+    assert run.tell("mode").stdout == "node\n"
+    step(run, "replay 0 ; destroy 0")
+    obey(run, "mode", "graph")
+    step(run, f"{GRAPH} ; replay 0 count=4")
+    saved = run.finish()
+    assert (list(saved.graphs().values()), saved.kernels()) == ([4], {"big": 1, "small": 2})
+
+
+@pytest.mark.sanitized
+def test_a_paused_start_loads_no_cupti_and_resumes_in_node_mode(cuda):
+    run = cuda("pid", GRAPH, "replay 0 ; kernel unseen", options=["--paused"])
+    step(run)
+    with open(f"/proc/{fake_cuda.printed_pids(run)[0]}/maps") as maps:
+        assert "libcupti" not in maps.read()
+    paused = run.signals_when(lambda s: s.number("cuda_trace_coverage") == 0)
+    assert not paused.series("cuda_kernels_nanoseconds")
+    assert run.tell("mode").stdout == "graph (paused)\n"
+
+    assert "is now in node mode" in obey(run, "resume")
+    step(run, "replay 0 count=2")
+    saved = run.finish()
+    assert (saved.kernels(), saved.graphs()) == ({"big": 2, "small": 4}, {})
+    assert saved.number("cuda_graph_trace_mode") == 1
+    assert 0 < saved.number("cuda_trace_coverage") < 1
+
+
+def test_a_process_that_starts_later_follows_the_latest_control(cuda):
+    run = cuda(options=["--paused"])
+    step(run, "spawn 1 { kernel unseen }")
+    obey(run, "resume")
+    step(run, f"spawn 1 {{ {GRAPH} ; replay 0 }}")
+    obey(run, "mode", "node")
+    step(run, f"spawn 1 {{ {GRAPH} ; replay 0 }}")
+    saved = run.finish()
+    assert (list(saved.graphs().values()), saved.kernels()) == ([1], {"big": 1, "small": 2})
+
+
+def test_resume_says_when_another_tool_holds_cupti(cuda, build):
+    run = cuda(f"init ; load {fake_cuda.cupti(build)} ; subscribe", options=["--paused"])
+    step(run)
+    refusal = run.tell("resume")
+    assert (refusal.returncode, "cannot use CUPTI" in refusal.stderr) == (1, True)
+    assert any("Another tool" in message for message in run.finish().messages())
+
+
+@pytest.mark.sanitized
+def test_a_process_that_has_traced_graphs_never_detaches(cuda):
+    run = cuda(GRAPH, "replay 0 ; kernel eager", env=DEBUG)
+    step(run)
+    assert "keeps CUPTI attached" in obey(run, "pause")
+    step(run, "repeat 30 { replay 0 ; kernel eager ; wait stream ; sleep 10 }")
+    step(run, "graph 1 { kernel made_while_paused }")
+    obey(run, "resume")
+    step(run, "replay 0 count=2 ; replay 1")
+    saved = run.finish()
+    assert (sorted(saved.graphs().values()), saved.kernels()) == ([1, 3], {"eager": 1})
+    assert (detaches(run), saved.samples("cuda_sync_nanoseconds")) == (0, {})
+
+
+@pytest.mark.sanitized
+def test_pause_detaches_once_a_long_kernel_has_reported(cuda):
+    run = cuda(options=["--cuda-graph-trace=node"], env=DEBUG)
+    step(run, "kernel long ns=700000000 slow=1")
+    assert obey(run, "pause") == ""
+    await_detach(run, 1)
+    step(run, "kernel unseen")
+    obey(run, "resume")
+    step(run, "kernel seen")
+    saved = run.finish()
+    assert saved.values("cuda_kernels_nanoseconds") == {"long": 700000000, "seen": 1000}
+    assert saved.losses() == {}
+
+
+def test_sampling_attaches_in_windows_and_says_how_much_it_saw(cuda):
+    script = f"background {{ threads 4 {{ repeat 100000 {{ {CHURN} ; wait stream ; sleep 1 }} }} }}"
+    run = cuda(script, options=["--sample=25"], env={**DEBUG, "GRAPHSIGNAL_WINDOW_MS": "25"})
+    wait_for(lambda: detaches(run) >= 15, 60, "15 windows")
+    saved = run.finish()
+    assert 0.1 < saved.number("cuda_trace_coverage") < 0.5
+    assert saved.kernels()["a"] == pytest.approx(4 * saved.kernels()["eager"], rel=0.3)
+    assert (saved.graphs(), saved.number("cuda_graph_trace_mode")) == ({}, 1)
+
+
+def test_a_sampled_run_stays_in_node_mode(cuda):
+    run = cuda("kernel add", options=["--sample", "0.5%"])
+    step(run)
+    refusal = run.tell("mode", "graph")
+    assert (refusal.returncode, "stays in node mode" in refusal.stderr) == (1, True)
+    run.finish()
+
+
+def test_a_stopped_process_does_not_pass_for_paused(cuda):
+    run = cuda("pid ; kernel add")
+    step(run)
+    (pid,) = fake_cuda.printed_pids(run)
+    os.kill(pid, signal.SIGSTOP)
+    refusal = run.tell("pause")
+    os.kill(pid, signal.SIGCONT)
+    assert (refusal.returncode, "has not answered" in refusal.stderr) == (1, True)
+    run.finish()
+
+
+def test_a_run_is_found_from_inside_and_by_its_commands_pid(launch, build):
+    script = f"{build}/bin/graphsignal pause && {build}/bin/graphsignal mode --pid $$"
+    run = launch("sh", "-c", script, options=["--cuda-graph-trace=auto"])
+    run.finish()
+    assert run.stdout == "auto (paused)\n"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root to become another user")
+def test_another_user_cannot_control_a_run(launch, build):
+    # Through a descriptor, since that user may not reach the build folder.
+    as_nobody = "setpriv --reuid=65534 --regid=65534 --clear-groups /proc/self/fd/3 pause"
+    program = build / "bin/graphsignal"
+    run = launch("sh", "-c", f"{as_nobody} 3<{program}; echo $?; {program} mode")
+    run.finish()
+    assert run.stdout == "1\ngraph\n"
+    assert "did not answer" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["mode", "fast"], 2, "graph, node or auto, not 'fast'"),
+        (["pause", "now"], 2, "unexpected argument 'now'"),
+        (["resume", "--pid", "x"], 2, "--pid must be a whole number"),
+        (["run", "--sample=0", "true"], 1, "from 0.01 to 50, not '0'"),
+        (["run", "--sample=51", "true"], 1, "from 0.01 to 50, not '51'"),
+        (["run", "--sample=1e1", "true"], 1, "from 0.01 to 50, not '1e1'"),
+        (["run", "--sample=1", "--cuda-graph-trace=auto", "true"], 1, "node mode alone"),
+    ],
+)
+def test_bad_usage_is_refused(build, words, status, message):
+    command = [build / "bin/graphsignal", *words]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, message in done.stderr) == (status, True), done.stderr

@@ -1,0 +1,101 @@
+"""Each mode survives 1,000 switches or attach cycles under a workload that checks its results."""
+
+import itertools
+import os
+import sys
+import time
+
+import pytest
+
+from harness import wait_for
+
+CYCLES = int(os.environ.get("STRESS_CYCLES", "1000"))
+PATIENCE = int(os.environ.get("STRESS_SECONDS", "600"))
+DEBUG = {"GRAPHSIGNAL_DEBUG": "1"}
+
+
+@pytest.fixture(params=["stress.cu graphs", "stress.py threads", "stress.py global"])
+def stress(request, launch, program):
+    name, how = request.param.split()
+    if name.endswith(".py"):
+        pytest.importorskip("torch")
+
+    def start(*options, env=None):
+        python = [sys.executable] if name.endswith(".py") else []
+        run = launch(*python, program(name), how, options=options, env=env)
+        run.await_output("ready", seconds=120)
+        return run
+
+    return start
+
+
+def finish(run):
+    """Returns the saved run, and how many replays the workload says that it made."""
+    saved = run.finish()
+    assert saved.messages() == []
+    return saved, int(run.stdout.split()[-1])
+
+
+def obey(run, *words):
+    done = run.tell(*words)
+    assert done.returncode == 0, done.stderr + run.stderr[-2000:]
+
+
+def detaches(run):
+    assert run.process.poll() is None, run.stderr[-2000:]
+    return run.stderr.count("graphsignal: detached")
+
+
+def exact_losses(saved):
+    return {reason: count for reason, count in saved.losses().items() if reason != "detail"}
+
+
+def test_sampling(stress):
+    windows = {"GRAPHSIGNAL_WINDOW_MS": "5", "GRAPHSIGNAL_PERIOD_MS": "30"}
+    run = stress("--sample=1", env={**windows, **DEBUG})
+    try:
+        wait_for(lambda: detaches(run) >= CYCLES, PATIENCE, "the attach cycles")
+    finally:
+        print(f"\n{run.stderr.count('graphsignal: detached')} attach cycles")
+    saved, replays = finish(run)
+    print(f"{replays} replays, {sum(saved.kernels().values())} kernels seen, lost {saved.losses()}")
+    assert saved.kernels()
+
+
+def test_auto(stress):
+    windows = {"GRAPHSIGNAL_WINDOW_MS": "4", "GRAPHSIGNAL_PERIOD_MS": "8"}
+    run = stress("--cuda-graph-trace=auto", env=windows)
+    time.sleep(CYCLES * 0.008 * 1.5)
+    saved, replays = finish(run)
+    sampled = sum(m["stats"]["replays"] for m in saved.series("cuda_graph_kernels_nanoseconds"))
+    print(f"\n{replays} replays, {sampled} of them by nodes, lost {saved.losses()}")
+    assert sum(saved.graphs().values()) == replays
+    assert 0 < sampled < replays
+    assert exact_losses(saved) == {}
+
+
+def test_changing_mode_and_pausing(stress):
+    run = stress()
+    commands = ["mode node", "mode graph", "pause", "resume", "mode auto", "pause", "resume"]
+    for command in itertools.islice(itertools.cycle(commands), CYCLES):
+        obey(run, *command.split())
+    saved, replays = finish(run)
+    print(f"\n{replays} replays, {sum(saved.graphs().values())} seen whole, lost {saved.losses()}")
+    assert 0 < sum(saved.graphs().values()) < replays
+
+
+def test_a_paused_run_leaves_torch_profiler_alone_and_resumes(launch):
+    pytest.importorskip("torch")
+    script = """import sys, torch
+x = torch.ones(8, device="cuda")
+with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as run:
+    (x + x).sum().item()
+print("kernels", sum(e.device_type.name == "CUDA" for e in run.events()), flush=True)
+sys.stdin.read()"""
+    run = launch(sys.executable, "-c", script, options=["--paused"])
+    run.await_output("kernels", seconds=120)
+    assert int(run.stdout.split()[-1]) >= 2
+    assert run.signals_when(lambda s: s.number("gpu_memory_used_bytes")).kernels() == {}
+    resumed = run.tell("resume")
+    print(f"\n{resumed.stderr}{run.finish().messages()}")
+    assert resumed.returncode == 0 or "cannot use CUPTI" in resumed.stderr
