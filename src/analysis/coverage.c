@@ -1,0 +1,52 @@
+#include "analysis/coverage.h"
+
+#include "analysis/units.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Above this, scaling would only turn exact counts into estimates. */
+#define COMPLETE 0.999
+
+double run_duration_ns(const struct store *store)
+{
+    uint64_t end_ns = store_end_ns(store);
+    return store->start_ns && end_ns >= store->start_ns ? (double)(end_ns - store->start_ns) : NAN;
+}
+
+const struct series *sibling_of(const struct store *store, const struct series *series,
+                                enum metric metric)
+{
+    struct tags process = { 0 };
+    for (size_t i = 0; i < series->tags.pairs.count; i++) {
+        const struct tag *tag = tags_at(&series->tags, i);
+        if (!string_starts_with(tag->key, "device.") && strcmp(tag->key, TAG_GRAPH) != 0 &&
+            strcmp(tag->key, "kind") != 0)
+            tags_set(&process, tag->key, tag->value);
+    }
+    const struct series *sibling = series_find(&store->metrics, metric, &process);
+    tags_clear(&process);
+    return sibling;
+}
+
+double coverage_of(const struct store *store, const struct series *series)
+{
+    const struct series *gauge = sibling_of(store, series, M_cuda_trace_coverage);
+    return gauge && gauge->number >= 0 && gauge->number < COMPLETE ? (double)gauge->number : 1;
+}
+
+double scale_of(const struct store *store, const struct series *series)
+{
+    double coverage = coverage_of(store, series);
+    return coverage > 0 ? 1 / coverage : 1;
+}
+
+double graph_kernel_scale(const struct store *store, const struct series *graph_kernels)
+{
+    const struct series *graphs = sibling_of(store, graph_kernels, M_cuda_graphs_nanoseconds);
+    const char *name = tags_get(&graph_kernels->tags, TAG_GRAPH);
+    const struct frame *graph = graphs && name ? table_get(&graphs->profile.by_name, name) : NULL;
+    if (!graph)
+        return 0;
+    return ratio((double)graph->samples, (double)graph_kernels->number) * scale_of(store, graphs);
+}

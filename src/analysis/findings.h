@@ -1,0 +1,24 @@
+/* findings.h: what is wrong with a run. docs/views.md states the thresholds. */
+#ifndef ANALYSIS_FINDINGS_H
+#define ANALYSIS_FINDINGS_H
+
+#include "analysis/summary.h"
+
+#define FINDING_KINDS 8
+
+struct finding {
+    const char *id;
+    const char *title;
+    const char *next_step;
+    struct text evidence;
+};
+
+struct findings {
+    struct finding items[FINDING_KINDS];
+    size_t count;
+};
+
+void findings_make(struct findings *findings, const struct summary *summary);
+void findings_clear(struct findings *findings);
+
+#endif

@@ -1,0 +1,21 @@
+/* ranks.h: the processes of a run side by side. NaN stands for unknown. */
+#ifndef ANALYSIS_RANKS_H
+#define ANALYSIS_RANKS_H
+
+#include "analysis/rows.h"
+#include "store/store.h"
+
+/* A process that ran something on a GPU. */
+struct rank {
+    const char *pid;
+    const char *rank; /* Or NULL. */
+    double gpu_ns;
+    double collective_ns; /* Unknown while a graph may hide collectives. */
+    double wait_ns;
+};
+
+/* `kernels` are the store's, described. Fills an empty list. Returns 0 or -ENOMEM. */
+int ranks_find(const struct store *store, const struct rows *kernels, struct list *ranks);
+void ranks_clear(struct list *ranks);
+
+#endif

@@ -1,0 +1,196 @@
+#include "analysis/summary.h"
+
+#include "analysis/coverage.h"
+#include "analysis/units.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *find_command(const struct store *store)
+{
+    for (size_t i = 0; i < store->resources.count; i++) {
+        const struct resource *resource = store->resources.items[i];
+        const char *pid = tags_get(&resource->tags, TAG_PID);
+        if (pid && tags_has(&resource->tags, TAG_ROOT_PID, pid))
+            return tags_get(&resource->attributes, "process.command_line");
+    }
+    return NULL;
+}
+
+static struct rows *rows_for(struct summary *summary, const struct series *series)
+{
+    return series_is(series, M_cuda_kernels_nanoseconds)  ? &summary->kernels
+           : series_is(series, M_cuda_graphs_nanoseconds) ? &summary->graphs
+           : series_is(series, M_cuda_memcpy_nanoseconds) ? &summary->copies
+           : series_is(series, M_cuda_memset_nanoseconds) ? &summary->memsets
+           : series_is(series, M_cuda_sync_nanoseconds)   ? &summary->waits
+                                                          : NULL;
+}
+
+/* Graphsignal's frames have no bytes, so the counters fill in. */
+static void add_counted_bytes(struct summary *summary, const struct series *series)
+{
+    const struct rows *rows = series_is(series, M_cuda_memcpy_bytes)   ? &summary->copies
+                              : series_is(series, M_cuda_memset_bytes) ? &summary->memsets
+                                                                       : NULL;
+    const char *kind = rows ? tags_get(&series->tags, "kind") : NULL;
+    struct row *row = kind ? rows_find(rows, kind) : NULL;
+    if (row && !row->measured->bytes)
+        row->bytes += (double)series->number * scale_of(summary->store, series);
+}
+
+static int open_graph(struct summary *summary, const struct series *series)
+{
+    const char *name = tags_get(&series->tags, TAG_GRAPH);
+    struct row *graph = name ? rows_find(&summary->graphs, name) : NULL;
+    double scale = graph_kernel_scale(summary->store, series);
+    if (!graph || !(scale > 0))
+        return 0;
+    if (!graph->kernels && !(graph->kernels = calloc(1, sizeof(*graph->kernels))))
+        return -ENOMEM;
+    graph->traced_replays += (double)series->number;
+    rows_add_profile(graph->kernels, &series->profile, scale);
+    for (size_t i = 0; i < series->profile.frames.count; i++) {
+        const struct frame *frame = series->profile.frames.items[i];
+        struct row *kernel = rows_add(&summary->kernels, frame, scale);
+        if (kernel)
+            kernel->in_graphs_ns += (double)frame->value * scale;
+    }
+    return 0;
+}
+
+static int add_totals(struct summary *summary)
+{
+    const struct list *all = &summary->store->metrics.all;
+    double coverage = 0, processes = 0;
+    int err = 0;
+    for (size_t i = 0; !err && i < all->count; i++) {
+        struct series *series = all->items[i];
+        struct rows *rows = rows_for(summary, series);
+        if (rows)
+            rows_add_profile(rows, &series->profile, scale_of(summary->store, series));
+        if (rows == &summary->kernels) {
+            coverage += coverage_of(summary->store, series);
+            processes++;
+        }
+        if (series_is(series, M_cuda_graph_trace_mode))
+            summary->mode = series->number ? "node" : "graph";
+        if (series_is(series, M_cuda_sync_in_progress_nanoseconds) && series->number > 0)
+            err = list_add(&summary->open_waits, series);
+        if (series->number > 0 && (series_is(series, M_graphsignal_lost_records) ||
+                                   series_is(series, M_graphsignal_unflushed_processes)))
+            err = list_add(&summary->losses, series);
+    }
+    summary->coverage = ratio(coverage, processes);
+    summary->gpu_ns = summary->kernels.ns + summary->graphs.ns;
+
+    for (size_t i = 0; !err && i < all->count; i++) {
+        const struct series *series = all->items[i];
+        add_counted_bytes(summary, series);
+        if (!series_is(series, M_cuda_graph_kernels_nanoseconds))
+            continue;
+        err = open_graph(summary, series);
+        if (summary->mode && strcmp(summary->mode, "graph") == 0)
+            summary->mode = "auto";
+    }
+    return err;
+}
+
+static int compare_categories(const void *left, const void *right)
+{
+    const struct category_time *a = left, *b = right;
+    return a->ns != b->ns ? (a->ns < b->ns) - (a->ns > b->ns) : strcmp(a->name, b->name);
+}
+
+static void add_categories(struct summary *summary)
+{
+    struct category_time *categories = summary->categories;
+    for (enum category i = 0; i < CATEGORY_COUNT; i++)
+        categories[i].name = category_name(i);
+    categories[CATEGORY_COUNT].name = IN_GRAPHS;
+    for (size_t i = 0; i < summary->kernels.ranked.count; i++) {
+        const struct row *kernel = rows_at(&summary->kernels, i);
+        categories[kernel->symbol.category].ns += kernel->ns;
+    }
+    for (size_t i = 0; i < summary->graphs.ranked.count; i++) {
+        const struct row *graph = rows_at(&summary->graphs, i);
+        double explained_ns = graph->kernels ? graph->kernels->ns : 0;
+        categories[CATEGORY_COUNT].ns += fmax(0, graph->ns - explained_ns);
+        summary->unopened_ns += graph->kernels ? 0 : graph->ns;
+    }
+    qsort(categories, CATEGORY_COUNT + 1, sizeof(*categories), compare_categories);
+    for (size_t i = 0; i <= CATEGORY_COUNT; i++) {
+        summary->shared_ns += categories[i].ns;
+        summary->category_count += categories[i].ns > 0;
+    }
+}
+
+static int rank_rows(struct summary *summary)
+{
+    bool failed = false;
+    rows_describe_kernels(&summary->kernels);
+    for (size_t i = 0; i < summary->graphs.ranked.count; i++) {
+        struct rows *kernels = rows_at(&summary->graphs, i)->kernels;
+        if (kernels) {
+            rows_describe_kernels(kernels);
+            rows_rank(kernels);
+            failed |= kernels->failed;
+        }
+    }
+    struct rows *all[] = { &summary->kernels, &summary->graphs, &summary->copies, &summary->memsets,
+                           &summary->waits };
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        rows_rank(all[i]);
+        failed |= all[i]->failed;
+    }
+    return failed ? -ENOMEM : 0;
+}
+
+int summary_make(struct summary *summary, const struct store *store)
+{
+    *summary = (struct summary){ .store = store,
+                                 .command = find_command(store),
+                                 .duration_ns = run_duration_ns(store) };
+    int err = add_totals(summary);
+    if (err || (err = rank_rows(summary)) || (err = gpus_find(store, &summary->gpus)))
+        return err;
+    add_categories(summary);
+    return ranks_find(store, &summary->kernels, &summary->ranks);
+}
+
+void summary_clear(struct summary *summary)
+{
+    rows_clear(&summary->kernels);
+    rows_clear(&summary->graphs);
+    rows_clear(&summary->copies);
+    rows_clear(&summary->memsets);
+    rows_clear(&summary->waits);
+    gpus_clear(&summary->gpus);
+    ranks_clear(&summary->ranks);
+    list_clear(&summary->open_waits);
+    list_clear(&summary->losses);
+}
+
+double summary_share(const struct summary *summary, double ns)
+{
+    return ratio(ns, summary->shared_ns);
+}
+
+double summary_busy_share(const struct summary *summary)
+{
+    double busy_ns = NAN, span_ns = NAN;
+    for (size_t i = 0; i < summary->gpus.count; i++) {
+        const struct gpu *gpu = summary->gpus.items[i];
+        add_known(&busy_ns, gpu->busy_ns);
+        add_known(&span_ns, gpu->span_ns);
+    }
+    return ratio(busy_ns, span_ns);
+}
+
+const char *loss_reason(const struct series *loss)
+{
+    const char *reason = tags_get(&loss->tags, "reason");
+    return reason ? reason : "unflushed_processes";
+}

@@ -1,0 +1,24 @@
+/* columns.h: lays out text for a terminal. Whatever it is given comes out printable. */
+#ifndef FORMATS_COLUMNS_H
+#define FORMATS_COLUMNS_H
+
+#include "analysis/rows.h"
+#include "base/text.h"
+
+/* Pads to `width` characters, on the right if it is negative, and adds a space. */
+void column_add(struct text *out, int width, const char *string);
+/* What is left of the last line, but always enough for a name. */
+size_t columns_left(const struct text *out, size_t width);
+/* Ends the line with as much of the string as fits. */
+void column_end(struct text *out, size_t width, const char *string);
+/*
+ * Ends the line with a row's label. If it has to be cut, and would then look like another of
+ * `labels`, it shows the part where they differ.
+ */
+void column_end_label(struct text *out, size_t width, const char *label, const struct list *labels);
+/* Adds whole lines, broken at spaces. The first starts with `lead`, the rest line up under it. */
+void paragraph_add(struct text *out, size_t width, const char *lead, const char *string);
+/* Adds a graph's name and what it holds. */
+void graph_label_add(struct text *out, const struct row *graph);
+
+#endif

@@ -1,0 +1,61 @@
+#include "formats/report.h"
+
+#include "analysis/summary.h"
+
+#include <math.h>
+
+static void add_level(struct text *out, const char *name)
+{
+    size_t start = out->length;
+    text_add_printable(out, name);
+    for (size_t i = start; i < out->length; i++)
+        if (out->data[i] == ';')
+            out->data[i] = ':';
+}
+
+static void add_stack(struct text *out, const char *graph, const char *group, const char *name,
+                      double ns)
+{
+    if (round(ns) < 1)
+        return;
+    if (graph) {
+        text_add(out, "graph ");
+        add_level(out, graph);
+    }
+    if (group) {
+        text_printf(out, "%s%s;", graph ? ";" : "", group);
+        add_level(out, name);
+    }
+    text_printf(out, " %.0f\n", ns);
+}
+
+static void add_kernels(struct text *out, const char *graph, const struct rows *kernels)
+{
+    for (size_t i = 0; kernels && i < kernels->ranked.count; i++) {
+        const struct row *row = rows_at(kernels, i);
+        add_stack(out, graph, category_name(row->symbol.category), row_label(row),
+                  row->ns - row->in_graphs_ns);
+    }
+}
+
+static void add_transfers(struct text *out, const char *group, const struct rows *rows)
+{
+    for (size_t i = 0; i < rows->ranked.count; i++)
+        add_stack(out, NULL, group, rows_at(rows, i)->name, rows_at(rows, i)->ns);
+}
+
+void report_folded_write(const struct store *store, struct text *out)
+{
+    struct summary summary;
+    out->failed |= summary_make(&summary, store) < 0;
+    add_kernels(out, NULL, &summary.kernels);
+    for (size_t i = 0; i < summary.graphs.ranked.count; i++) {
+        const struct row *graph = rows_at(&summary.graphs, i);
+        add_stack(out, graph->name, NULL, NULL,
+                  graph->ns - (graph->kernels ? graph->kernels->ns : 0));
+        add_kernels(out, graph->name, graph->kernels);
+    }
+    add_transfers(out, "memcpy", &summary.copies);
+    add_transfers(out, "memset", &summary.memsets);
+    summary_clear(&summary);
+}

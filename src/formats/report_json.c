@@ -1,0 +1,249 @@
+#include "formats/report.h"
+
+#include "analysis/findings.h"
+#include "analysis/units.h"
+#include "base/clock.h"
+#include "formats/json_writer.h"
+
+#include <math.h>
+
+struct writer {
+    struct text *out;
+    const struct summary *summary;
+    size_t top;
+};
+
+typedef void put_more(const struct writer *writer, const struct row *row);
+
+static void put_whole(struct text *out, const char *key, double value)
+{
+    json_put_number(out, key, round(value));
+}
+
+static void put_rows(const struct writer *writer, const char *key, const struct rows *rows,
+                     put_more *more)
+{
+    struct text *out = writer->out;
+    out->failed |= rows->failed;
+    json_open(out, key, '[');
+    for (size_t i = 0; i < rows->ranked.count && (!writer->top || i < writer->top); i++) {
+        const struct row *row = rows_at(rows, i);
+        const struct frame *measured = row->measured;
+        json_open(out, NULL, '{');
+        json_put_string(out, "name", row->name);
+        put_whole(out, "ns", row->ns);
+        put_whole(out, "calls", row->calls);
+        put_whole(out, "mean_ns", ratio(row->ns, row->calls));
+        put_whole(out, "min_ns", measured->longest ? (double)measured->shortest : NAN);
+        put_whole(out, "p50_ns", frame_quantile(measured, 0.5));
+        put_whole(out, "p99_ns", frame_quantile(measured, 0.99));
+        put_whole(out, "max_ns", measured->longest ? (double)measured->longest : NAN);
+        json_put_bool(out, "extremes_bounded", measured->extremes_bounded);
+        json_put_bool(out, "estimated", row->estimated);
+        if (more)
+            more(writer, row);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
+static void put_variants(const struct writer *writer, const struct row *row, put_more *more)
+{
+    struct rows variants = { 0 };
+    row_variants(row, &variants);
+    put_rows(&(struct writer){ writer->out, writer->summary, 0 }, "variants", &variants, more);
+    rows_clear(&variants);
+}
+
+static void put_share(const struct writer *writer, const struct row *row)
+{
+    json_put_number(writer->out, "share", summary_share(writer->summary, row->ns));
+}
+
+static void put_symbol(const struct writer *writer, const struct row *row)
+{
+    put_share(writer, row);
+    json_put_string(writer->out, "short_name", row_label(row));
+    json_put_string(writer->out, "category", category_name(row->symbol.category));
+    json_put_string(writer->out, "library", row->symbol.library);
+}
+
+static void put_kernel(const struct writer *writer, const struct row *row)
+{
+    put_symbol(writer, row);
+    put_whole(writer->out, "in_graphs_ns", row->in_graphs_ns);
+    put_variants(writer, row, put_share);
+}
+
+static void put_graph(const struct writer *writer, const struct row *row)
+{
+    struct text *out = writer->out;
+    struct rows contents = { 0 };
+    row_contents(row, &contents);
+    out->failed |= contents.failed;
+    put_share(writer, row);
+    put_variants(writer, row, put_share);
+    put_whole(out, "nodes", contents.calls > 0 ? contents.calls : NAN);
+    json_open(out, "contents", '[');
+    for (size_t i = 0; i < contents.ranked.count; i++) {
+        const struct row *node = rows_at(&contents, i);
+        json_open(out, NULL, '{');
+        json_put_string(out, "name", node->name);
+        json_put_string(out, "short_name", row_label(node));
+        put_whole(out, "nodes", node->calls);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    rows_clear(&contents);
+    put_whole(out, "traced_replays", row->traced_replays);
+    put_rows(writer, "kernels", row->kernels ? row->kernels : &(struct rows){ 0 }, put_symbol);
+}
+
+static void put_bytes(const struct writer *writer, const struct row *row)
+{
+    double bytes = row->bytes > 0 ? row->bytes : NAN;
+    put_whole(writer->out, "bytes", bytes);
+    put_whole(writer->out, "bytes_per_second", ratio(bytes * NS_PER_S, row->ns));
+}
+
+static void put_copy(const struct writer *writer, const struct row *row)
+{
+    put_bytes(writer, row);
+    put_variants(writer, row, put_bytes);
+}
+
+static void put_categories(struct text *out, const struct summary *summary)
+{
+    json_open(out, "categories", '[');
+    for (size_t i = 0; i < summary->category_count; i++) {
+        json_open(out, NULL, '{');
+        json_put_string(out, "name", summary->categories[i].name);
+        put_whole(out, "ns", summary->categories[i].ns);
+        json_put_number(out, "share", summary_share(summary, summary->categories[i].ns));
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
+static void put_gpu(struct text *out, const void *item)
+{
+    const struct gpu *gpu = item;
+    json_put_string(out, "id", gpu->id);
+    json_put_string(out, "name", gpu->name);
+    json_put_number(out, "busy_share", gpu_busy_share(gpu));
+    put_whole(out, "busy_ns", gpu->busy_ns);
+    put_whole(out, "idle_ns", gpu->span_ns - gpu->busy_ns);
+    put_whole(out, "span_ns", gpu->span_ns);
+    put_whole(out, "kernel_ns", gpu->kernel_ns);
+    json_put_bool(out, "lower_bound", gpu->lower_bound);
+    json_put_bool(out, "shared", gpu->shared);
+    for (enum reading i = 0; i < READING_COUNT; i++)
+        json_put_number(out, metric_infos[reading_metric(i)].name, gpu->readings[i]);
+}
+
+static void put_rank(struct text *out, const void *item)
+{
+    const struct rank *rank = item;
+    json_put_string(out, "pid", rank->pid);
+    json_put_string(out, "rank", rank->rank);
+    put_whole(out, "gpu_ns", rank->gpu_ns);
+    put_whole(out, "collective_ns", rank->collective_ns);
+    put_whole(out, "wait_ns", rank->wait_ns);
+}
+
+static void put_open_wait(struct text *out, const void *item)
+{
+    const struct series *wait = item;
+    json_put_string(out, "pid", tags_get(&wait->tags, TAG_PID));
+    json_put_string(out, "kind", tags_get(&wait->tags, "kind"));
+    json_put_number(out, "ns", wait->number);
+}
+
+static void put_loss(struct text *out, const void *item)
+{
+    const struct series *loss = item;
+    json_put_string(out, "reason", loss_reason(loss));
+    json_put_number(out, "count", loss->number);
+}
+
+static void put_error(struct text *out, const void *item)
+{
+    const struct error *error = item;
+    json_put_string(out, "level", error_level_name(error->level));
+    json_put_string(out, "message", error->message);
+    json_put_string(out, "exception", error->exception);
+    json_put_u64(out, "log_ns", error->log_ns);
+    json_put_string(out, "pid", tags_get(&error->tags, TAG_PID));
+}
+
+static void put_list(struct text *out, const char *key, const struct list *list,
+                     void (*put)(struct text *, const void *))
+{
+    json_open(out, key, '[');
+    for (size_t i = 0; i < list->count; i++) {
+        json_open(out, NULL, '{');
+        put(out, list->items[i]);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
+static void put_findings(struct text *out, const struct summary *summary)
+{
+    struct findings findings;
+    findings_make(&findings, summary);
+    json_open(out, "findings", '[');
+    for (size_t i = 0; i < findings.count; i++) {
+        const struct finding *finding = &findings.items[i];
+        json_open(out, NULL, '{');
+        json_put_string(out, "id", finding->id);
+        json_put_string(out, "title", finding->title);
+        json_put_string(out, "evidence", text_string(&finding->evidence));
+        json_put_string(out, "next_step", finding->next_step);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    findings_clear(&findings);
+}
+
+static void put_run(struct text *out, const struct summary *summary)
+{
+    const struct store *store = summary->store;
+    const struct outcome *outcome = &store->outcome;
+    json_put_string(out, "command", summary->command);
+    json_put_string(out, "host", tags_get(&store->context, "host.name"));
+    json_put_string(out, "mode", summary->mode);
+    json_put_u64(out, "start_ns", store->start_ns);
+    put_whole(out, "duration_ns", summary->duration_ns);
+    json_put_number(out, "exit_status", outcome->kind == OUTCOME_EXITED ? outcome->code : NAN);
+    json_put_number(out, "signal", outcome->kind == OUTCOME_SIGNALED ? outcome->code : NAN);
+    json_put_number(out, "coverage", summary->coverage);
+    put_whole(out, "gpu_ns", summary->coverage > 0 || summary->gpu_ns > 0 ? summary->gpu_ns : NAN);
+    json_put_number(out, "busy_share", summary_busy_share(summary));
+    json_put_u64(out, "kernel_count", summary->kernels.ranked.count);
+    json_put_u64(out, "graph_count", summary->graphs.ranked.count);
+}
+
+void report_json_write(const struct store *store, size_t top, struct text *out)
+{
+    struct summary summary;
+    out->failed |= summary_make(&summary, store) < 0;
+    struct writer limited = { out, &summary, top }, whole = { out, &summary, 0 };
+    json_open(out, NULL, '{');
+    put_run(out, &summary);
+    put_findings(out, &summary);
+    put_list(out, "gpus", &summary.gpus, put_gpu);
+    put_categories(out, &summary);
+    put_rows(&limited, "kernels", &summary.kernels, put_kernel);
+    put_rows(&limited, "graphs", &summary.graphs, put_graph);
+    put_rows(&whole, "copies", &summary.copies, put_copy);
+    put_rows(&whole, "memsets", &summary.memsets, put_bytes);
+    put_rows(&whole, "waits", &summary.waits, NULL);
+    put_list(out, "open_waits", &summary.open_waits, put_open_wait);
+    put_list(out, "ranks", &summary.ranks, put_rank);
+    put_list(out, "losses", &summary.losses, put_loss);
+    put_list(out, "errors", &store->errors, put_error);
+    json_close(out, '}');
+    text_add_char(out, '\n');
+    summary_clear(&summary);
+}

@@ -1,0 +1,375 @@
+#include "formats/report.h"
+
+#include "analysis/findings.h"
+#include "analysis/units.h"
+#include "base/clock.h"
+#include "formats/columns.h"
+
+#include <math.h>
+#include <string.h>
+
+#define VARIANTS_SHOWN 4
+#define ERRORS_SHOWN 5
+#define BRIEF_WIDTH 100
+#define BRIEF_ROWS 3
+/* Below this the tables leave out the minimum and the category, to leave room for names. */
+#define WIDE 110
+
+struct page {
+    struct text *out;
+    const struct summary *summary;
+    size_t top;
+    size_t width;
+    struct text line; /* Being put together. */
+};
+
+static void end_paragraph(struct page *page, const char *lead)
+{
+    paragraph_add(page->out, page->width, lead, text_string(&page->line));
+    text_clear(&page->line);
+}
+
+static void end_line(struct page *page)
+{
+    column_end(page->out, page->width, text_string(&page->line));
+    text_clear(&page->line);
+}
+
+static void add_heading(struct page *page)
+{
+    const struct summary *summary = page->summary;
+    const struct outcome *outcome = &summary->store->outcome;
+    const char *host = tags_get(&summary->store->context, "host.name");
+    if (summary->command)
+        column_end(page->out, page->width, summary->command);
+    text_add(&page->line, as_time(summary->duration_ns).text);
+    if (host)
+        text_printf(&page->line, " on %s", host);
+    if (summary->mode)
+        text_printf(&page->line, ", %s mode", summary->mode);
+    if (outcome->kind != OUTCOME_UNFINISHED)
+        text_printf(&page->line, ", %s %d",
+                    outcome->kind == OUTCOME_EXITED ? "exit status" : "killed by signal",
+                    outcome->code);
+    end_line(page);
+}
+
+static void add_coverage(struct page *page)
+{
+    double coverage = page->summary->coverage;
+    if (coverage == 0)
+        text_add(&page->line, "Nothing was traced: the run was paused, or between two samples.");
+    else if (coverage < 1)
+        text_printf(&page->line, "%s of the time was traced; times and counts (~) are scaled up.",
+                    as_percent(coverage).text);
+    if (page->line.length)
+        end_paragraph(page, "");
+}
+
+static void add_gpu(struct page *page, const struct gpu *gpu, size_t index)
+{
+    struct text *line = &page->line;
+    text_printf(line, "GPU %zu %s: ", index, gpu->name ? gpu->name : gpu->id);
+    if (gpu->span_ns > 0)
+        text_printf(line, "busy %s%s, idle %s%s of %s %s", gpu->lower_bound ? "at least " : "",
+                    as_percent(gpu_busy_share(gpu)).text, gpu->lower_bound ? "at most " : "",
+                    as_time(gpu->span_ns - gpu->busy_ns).text, as_time(gpu->span_ns).text,
+                    gpu->shared                   ? "(several processes, summed)"
+                    : page->summary->coverage < 1 ? "traced"
+                                                  : "from first to last work");
+    else
+        text_printf(line, "busy time unknown, utilization %s",
+                    as_number(gpu->readings[READING_UTILIZATION], 0, "%").text);
+    end_paragraph(page, "");
+}
+
+static void add_categories(struct page *page, size_t most)
+{
+    const struct summary *summary = page->summary;
+    if (!summary->category_count)
+        return;
+    text_printf(&page->line, "%s%s:", summary->coverage < 1 ? "~" : "",
+                as_time(summary->gpu_ns).text);
+    for (size_t i = 0; i < MIN(most, summary->category_count); i++)
+        text_printf(&page->line, "%s %s %s", i ? "," : "", summary->categories[i].name,
+                    as_percent(summary_share(summary, summary->categories[i].ns)).text);
+    end_paragraph(page, "GPU time ");
+}
+
+static void add_marked(struct text *out, int width, const char *mark, struct figure figure)
+{
+    struct text cell = { 0 };
+    text_printf(&cell, "%s%s", mark, figure.text);
+    column_add(out, width, text_string(&cell));
+    text_clear(&cell);
+}
+
+static void add_totals(struct text *out, const struct row *row)
+{
+    add_marked(out, 8, row->estimated ? "~" : "", as_time(row->ns));
+    column_add(out, 6, as_count(row->calls).text);
+}
+
+static void add_table_head(struct page *page, const char *title)
+{
+    text_printf(page->out, "\n SHARE     TIME  CALLS %s MEDIAN     P99      MAX %s%s\n",
+                page->width >= WIDE ? "   MEAN      MIN " : "",
+                page->width >= WIDE ? "CATEGORY    " : "", title);
+}
+
+static void add_timings(struct page *page, const struct row *row)
+{
+    struct text *out = page->out;
+    const struct frame *measured = row->measured;
+    bool bounded = measured->extremes_bounded;
+    double median = frame_quantile(measured, 0.5);
+    column_add(out, 6, as_percent(summary_share(page->summary, row->ns)).text);
+    add_totals(out, row);
+    if (page->width >= WIDE) {
+        column_add(out, 7, as_time(row->ns / row->calls).text);
+        add_marked(out, 8, bounded ? "≥" : "",
+                   as_time(measured->longest ? (double)measured->shortest : NAN));
+    }
+    column_add(out, 7, as_time(median).text);
+    column_add(out, 7, as_time(frame_quantile(measured, 0.99)).text);
+    add_marked(out, 8, bounded ? "≤" : "",
+               as_time(measured->longest ? (double)measured->longest : NAN));
+    if (page->width >= WIDE)
+        column_add(out, -11, row->symbol.short_name ? category_name(row->symbol.category) : "");
+}
+
+static size_t shown_of(const struct page *page, const struct rows *rows)
+{
+    return page->top ? MIN(page->top, rows->ranked.count) : rows->ranked.count;
+}
+
+static void add_rest(struct page *page, const struct rows *rows)
+{
+    size_t shown = shown_of(page, rows);
+    struct row rest = { 0 };
+    for (size_t i = shown; i < rows->ranked.count; i++) {
+        rest.ns += rows_at(rows, i)->ns;
+        rest.calls += rows_at(rows, i)->calls;
+        rest.estimated |= rows_at(rows, i)->estimated;
+    }
+    if (shown == rows->ranked.count)
+        return;
+    column_add(page->out, 6, as_percent(summary_share(page->summary, rest.ns)).text);
+    add_totals(page->out, &rest);
+    text_printf(page->out, "in %zu more (--top)\n", rows->ranked.count - shown);
+}
+
+static void add_kernels(struct page *page)
+{
+    const struct rows *kernels = &page->summary->kernels;
+    struct list labels = { 0 };
+    bool in_graphs = false;
+    for (size_t i = 0; i < shown_of(page, kernels); i++)
+        page->out->failed |= list_add(&labels, (void *)row_label(rows_at(kernels, i))) < 0;
+    if (labels.count)
+        add_table_head(page, "KERNEL");
+    for (size_t i = 0; i < labels.count; i++) {
+        add_timings(page, rows_at(kernels, i));
+        column_end_label(page->out, page->width, labels.items[i], &labels);
+        in_graphs |= rows_at(kernels, i)->in_graphs_ns > 0;
+    }
+    add_rest(page, kernels);
+    if (in_graphs)
+        text_add(page->out,
+                 "~ Kernels inside graphs are scaled up from the replays that were traced.\n");
+    list_clear(&labels);
+}
+
+static void add_graphs(struct page *page)
+{
+    const struct rows *graphs = &page->summary->graphs;
+    if (graphs->ranked.count)
+        add_table_head(page, "GRAPH");
+    for (size_t i = 0; i < shown_of(page, graphs); i++) {
+        add_timings(page, rows_at(graphs, i));
+        graph_label_add(&page->line, rows_at(graphs, i));
+        end_line(page);
+        struct rows variants = { 0 };
+        row_variants(rows_at(graphs, i), &variants);
+        size_t count = variants.ranked.count;
+        for (size_t j = 0; count > 1 && j < (page->top ? MIN(count, VARIANTS_SHOWN) : count); j++) {
+            add_timings(page, rows_at(&variants, j));
+            text_printf(&page->line, "  %s", rows_at(&variants, j)->name);
+            end_line(page);
+        }
+        rows_clear(&variants);
+    }
+    add_rest(page, graphs);
+}
+
+static void add_transfer(struct page *page, const struct row *row, const char *before,
+                         const char *name)
+{
+    double bytes = row->bytes > 0 ? row->bytes : NAN;
+    column_add(page->out, 6, "");
+    add_totals(page->out, row);
+    column_add(page->out, 9, as_bytes(bytes).text);
+    column_add(page->out, 10, as_bandwidth(ratio(bytes * NS_PER_S, row->ns)).text);
+    text_printf(&page->line, "%s %s", before, name);
+    end_line(page);
+}
+
+static void add_copies(struct page *page)
+{
+    const struct rows *copies = &page->summary->copies, *memsets = &page->summary->memsets;
+    if (copies->ranked.count || memsets->ranked.count)
+        text_add(page->out, "\n           TIME  CALLS     BYTES      SPEED COPY\n");
+    for (size_t i = 0; i < copies->ranked.count; i++) {
+        const struct row *copy = rows_at(copies, i);
+        struct rows variants = { 0 };
+        row_variants(copy, &variants);
+        if (!variants.ranked.count)
+            add_transfer(page, copy, copy->name, "");
+        for (size_t j = 0; j < variants.ranked.count; j++) {
+            const struct row *variant = rows_at(&variants, j);
+            add_transfer(page, variant, copy->name,
+                         strcmp(variant->name, FRAME_OTHER) != 0 ? variant->name : "");
+        }
+        rows_clear(&variants);
+    }
+    for (size_t i = 0; i < memsets->ranked.count; i++)
+        add_transfer(page, rows_at(memsets, i), "memset", rows_at(memsets, i)->name);
+}
+
+static const char *tag_or_dash(const struct tags *tags, const char *key)
+{
+    const char *value = tags_get(tags, key);
+    return value ? value : "-";
+}
+
+static void add_waits(struct page *page)
+{
+    const struct summary *summary = page->summary;
+    if (summary->waits.ranked.count || summary->open_waits.count)
+        text_add(page->out, "\n           TIME  CALLS HOST WAITS FOR\n");
+    for (size_t i = 0; i < summary->waits.ranked.count; i++) {
+        column_add(page->out, 6, "");
+        add_totals(page->out, rows_at(&summary->waits, i));
+        column_end(page->out, page->width, rows_at(&summary->waits, i)->name);
+    }
+    for (size_t i = 0; i < summary->open_waits.count; i++) {
+        const struct series *wait = summary->open_waits.items[i];
+        column_add(page->out, 15, as_time((double)wait->number).text);
+        column_add(page->out, 6, "now");
+        text_printf(&page->line, "%s, in pid %s", tag_or_dash(&wait->tags, "kind"),
+                    tag_or_dash(&wait->tags, TAG_PID));
+        end_line(page);
+    }
+}
+
+static void add_ranks(struct page *page)
+{
+    const struct list *ranks = &page->summary->ranks;
+    if (ranks->count < 2)
+        return;
+    text_add(page->out, "\n  RANK      PID GPU TIME COLLECTIVES HOST WAITS\n");
+    for (size_t i = 0; i < ranks->count; i++) {
+        const struct rank *rank = ranks->items[i];
+        column_add(page->out, 6, rank->rank ? rank->rank : "-");
+        column_add(page->out, 8, rank->pid);
+        column_add(page->out, 8, as_time(rank->gpu_ns).text);
+        column_add(page->out, 11,
+                   isnan(rank->collective_ns) ? "unknown" : as_time(rank->collective_ns).text);
+        column_add(page->out, 10, as_time(rank->wait_ns).text);
+        column_end(page->out, page->width, "");
+    }
+}
+
+static void add_errors(struct page *page)
+{
+    const struct list *errors = &page->summary->store->errors;
+    size_t first = errors->count - MIN(errors->count, ERRORS_SHOWN);
+    if (errors->count)
+        text_add(page->out, "\nErrors\n");
+    if (first)
+        text_printf(page->out, "  (%zu earlier ones are in --json)\n", first);
+    for (size_t i = first; i < errors->count; i++) {
+        const struct error *error = errors->items[i];
+        text_printf(&page->line, "%s: %s", error_level_name(error->level), error->message);
+        end_paragraph(page, "  ");
+    }
+}
+
+static void add_findings(struct page *page)
+{
+    struct findings findings;
+    findings_make(&findings, page->summary);
+    text_add(page->out, findings.count ? "\nFindings\n" : "\nNo findings.\n");
+    for (size_t i = 0; i < findings.count; i++) {
+        const struct finding *finding = &findings.items[i];
+        text_printf(&page->line, "%s. %s", finding->title, text_string(&finding->evidence));
+        end_paragraph(page, "* ");
+        paragraph_add(page->out, page->width, "  Next: ", finding->next_step);
+    }
+    findings_clear(&findings);
+}
+
+void report_text_write(const struct store *store, size_t top, size_t width, struct text *out)
+{
+    struct summary summary;
+    out->failed |= summary_make(&summary, store) < 0;
+    struct page page = { out, &summary, top, width, { 0 } };
+    add_heading(&page);
+    add_coverage(&page);
+    text_add_char(out, '\n');
+    for (size_t i = 0; i < summary.gpus.count; i++)
+        add_gpu(&page, summary.gpus.items[i], i);
+    if (!summary.category_count)
+        text_add(out, "No kernel or graph was seen.\n");
+    add_categories(&page, summary.category_count);
+    add_kernels(&page);
+    add_graphs(&page);
+    add_copies(&page);
+    add_waits(&page);
+    add_ranks(&page);
+    add_errors(&page);
+    add_findings(&page);
+    summary_clear(&summary);
+}
+
+static void add_hottest(struct page *page)
+{
+    const struct rows *kernels = &page->summary->kernels, *graphs = &page->summary->graphs;
+    for (size_t kernel = 0, graph = 0; kernel + graph < BRIEF_ROWS;) {
+        const struct row *a = kernel < kernels->ranked.count ? rows_at(kernels, kernel) : NULL;
+        const struct row *b = graph < graphs->ranked.count ? rows_at(graphs, graph) : NULL;
+        if (a && (!b || a->ns >= b->ns)) {
+            text_add(&page->line, row_label(a));
+            kernel++;
+        } else if (b) {
+            text_add(&page->line, "graph ");
+            graph_label_add(&page->line, a = b);
+            graph++;
+        } else {
+            return;
+        }
+        column_add(page->out, 8, as_percent(summary_share(page->summary, a->ns)).text);
+        end_line(page);
+    }
+}
+
+void report_brief_write(const struct store *store, struct text *out)
+{
+    struct summary summary;
+    struct findings findings;
+    out->failed |= summary_make(&summary, store) < 0;
+    struct page page = { out, &summary, BRIEF_ROWS, BRIEF_WIDTH, { 0 } };
+    if (summary.category_count) {
+        add_coverage(&page);
+        for (size_t i = 0; i < summary.gpus.count; i++)
+            if (((const struct gpu *)summary.gpus.items[i])->span_ns > 0)
+                add_gpu(&page, summary.gpus.items[i], i);
+        add_categories(&page, BRIEF_ROWS + 1);
+        add_hottest(&page);
+        findings_make(&findings, &summary);
+        for (size_t i = 0; i < findings.count; i++)
+            text_printf(out, "Finding: %s.\n", findings.items[i].title);
+        findings_clear(&findings);
+    }
+    summary_clear(&summary);
+}
