@@ -16,6 +16,12 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("build", BUILDS, indirect=True)
 
 
+@pytest.fixture(autouse=True)
+def state_home(tmp_path, monkeypatch):
+    """Keeps every test's last run out of the user's home."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
 @pytest.fixture
 def build(request):
     """The build folder under test."""
@@ -33,7 +39,6 @@ def launch(tmp_path, build):
         "ASAN_OPTIONS": f"{reports}:handle_segv=0:handle_abort=0",
         "UBSAN_OPTIONS": f"{reports}:print_stacktrace=1",
         "TSAN_OPTIONS": f"{reports}:die_after_fork=0:atexit_sleep_ms=0:handle_segv=0",
-        "XDG_STATE_HOME": str(tmp_path / "state"),
     }
 
     def start(*command, options=(), env=None, **popen):

@@ -61,12 +61,16 @@ class Signals(dict):
     def graphs(self, **tags):
         return self.samples("cuda_graphs_nanoseconds", **tags)
 
+    def lost_detail(self):
+        return self.number("graphsignal_lost_records", reason="detail")
+
     def losses(self):
-        """The loss counters that are above 0."""
+        """The loss counters above 0, but for detail: the stand-ins can outrun any reader."""
         lost = {
             m["tags"]["reason"]: m["stats"]["total"]
             for m in self.series("graphsignal_lost_records")
         }
+        lost.pop("detail", None)
         lost["unflushed"] = self.number("graphsignal_unflushed_processes")
         return {reason: count for reason, count in lost.items() if count != 0}
 

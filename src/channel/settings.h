@@ -33,6 +33,8 @@ struct settings {
     uint16_t listen_port;
     bool listen_port_named; /* A named port is the only one that will do. */
     const char *output;     /* NULL: the run is not saved. */
+    const char *trace;      /* Where its last seconds go, or NULL. */
+    bool summary;
     enum graph_mode graph_mode;
     bool paused;
     const char *sample; /* The share of time to trace, as given; NULL: all of it. */

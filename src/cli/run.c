@@ -7,6 +7,8 @@
 #include "sidecar/sidecar.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum {
     LISTEN_HOST,
@@ -15,6 +17,9 @@ enum {
     PAUSED,
     SAMPLE,
     OUTPUT,
+    TRACE,
+    SUMMARY,
+    NO_SUMMARY,
     NO_GPM,
     METRICS_PORT,
     DCGM_EXPORTER,
@@ -35,6 +40,11 @@ static const struct option options[OPTION_COUNT] = {
                  "Trace this share of the time, from 0.01 to 50" },
     [OUTPUT] = { "--output", "-o", "FILE", "GRAPHSIGNAL_OUTPUT",
                  "Save the run every 10 s and at its end" },
+    [TRACE] = { "--trace", NULL, "FILE", NULL,
+                "Save the last 10 s of GPU work as a trace for Perfetto" },
+    [SUMMARY] = { "--summary", NULL, NULL, NULL,
+                  "Print a summary at the end; default on a terminal" },
+    [NO_SUMMARY] = { "--no-summary", NULL, NULL, NULL, "Print none" },
     [NO_GPM] = { "--no-gpm", NULL, NULL, NULL, "Leave the GPU's activity counters to DCGM" },
     [METRICS_PORT] = { "--metrics-port", NULL, "PORT", NULL, NULL },
     [DCGM_EXPORTER] = { "--dcgm-exporter", NULL, "URL", NULL, NULL },
@@ -93,7 +103,7 @@ static bool check_window_variables(void)
 
 static bool read_settings(const struct option_value *values, struct settings *settings)
 {
-    static char output[PATH_MAX];
+    static char output[PATH_MAX], trace[PATH_MAX];
     uint64_t port = DEFAULT_LISTEN_PORT;
     if (!option_to_u64(&values[LISTEN_PORT], 0, UINT16_MAX, &port) ||
         !read_graph_mode(&values[GRAPH_TRACE], &settings->graph_mode) ||
@@ -105,12 +115,20 @@ static bool read_settings(const struct option_value *values, struct settings *se
     }
     if (values[OUTPUT].text && !output_path_resolve(values[OUTPUT].text, output))
         return false;
+    if (values[TRACE].text && !output_path_resolve(values[TRACE].text, trace))
+        return false;
+    if (output[0] && strcmp(output, trace) == 0) {
+        log_message("%s and --trace both name %s", values[OUTPUT].origin, trace);
+        return false;
+    }
 
     settings->listen_host =
         values[LISTEN_HOST].text ? values[LISTEN_HOST].text : DEFAULT_LISTEN_HOST;
     settings->listen_port = (uint16_t)port;
     settings->listen_port_named = values[LISTEN_PORT].text != NULL;
     settings->output = values[OUTPUT].text ? output : NULL;
+    settings->trace = values[TRACE].text ? trace : NULL;
+    settings->summary = !values[NO_SUMMARY].text && (values[SUMMARY].text || isatty(STDERR_FILENO));
     settings->paused = values[PAUSED].text != NULL;
     settings->gpm = !values[NO_GPM].text;
     for (int i = METRICS_PORT; i <= ROCM_KERNEL_TRACE; i++)

@@ -7,7 +7,7 @@
 #include <string.h>
 
 static void put_frames(struct text *out, const char *key, const struct profile *profile,
-                       struct frames_style *style);
+                       bool kernels, const struct frames_style *style);
 
 static void put_durations(struct text *out, const struct distribution *durations)
 {
@@ -30,7 +30,20 @@ static void put_statistics(struct text *out, const struct frame *frame)
                         roundl((long double)frame->bytes * NS_PER_S / frame->value));
 }
 
-static void put_contents(struct text *out, const struct profile *contents)
+static void put_symbol(struct text *out, const char *name, struct symbol_cache *symbols)
+{
+    const struct symbol *symbol = symbol_cache_get(symbols, name);
+    if (!symbol) {
+        out->failed = true;
+        return;
+    }
+    json_put_string(out, "short_name", symbol->short_name);
+    json_put_string(out, "category", category_name(symbol->category));
+    json_put_string(out, "library", symbol->library);
+}
+
+static void put_contents(struct text *out, const struct profile *contents,
+                         const struct frames_style *style)
 {
     struct list ranked = { 0 };
     out->failed |= profile_ranked(contents, &ranked) < 0;
@@ -40,13 +53,16 @@ static void put_contents(struct text *out, const struct profile *contents)
         json_open(out, NULL, '{');
         json_put_string(out, "name", node->name);
         json_put_u64(out, "samples", node->samples);
+        if (style->readable)
+            put_symbol(out, node->name, style->readable);
         json_close(out, '}');
     }
     json_close(out, ']');
     list_clear(&ranked);
 }
 
-static void put_detail(struct text *out, const struct frame *frame, struct frames_style *style)
+static void put_detail(struct text *out, const struct frame *frame,
+                       const struct frames_style *style)
 {
     json_put_number(out, "min", frame->longest ? (long double)frame->shortest : NAN);
     json_put_number(out, "max", frame->longest ? (long double)frame->longest : NAN);
@@ -59,25 +75,28 @@ static void put_detail(struct text *out, const struct frame *frame, struct frame
     if (style->saved && frame->durations.bin_count)
         put_durations(out, &frame->durations);
     if (frame->variants)
-        put_frames(out, "variants", frame->variants,
+        put_frames(out, "variants", frame->variants, false,
                    &(struct frames_style){ .readable = style->readable, .saved = style->saved });
     if (frame->contents)
-        put_contents(out, frame->contents);
+        put_contents(out, frame->contents, style);
 }
 
-static void put_frame(struct text *out, const struct frame *frame, struct frames_style *style)
+static void put_frame(struct text *out, const struct frame *frame, bool kernel,
+                      const struct frames_style *style)
 {
     json_open(out, NULL, '{');
     json_put_string(out, "name", frame->name);
     json_put_u64(out, "value", frame->value);
     json_put_u64(out, "samples", frame->samples);
+    if (kernel && style->readable)
+        put_symbol(out, frame->name, style->readable);
     if (style->readable || style->saved)
         put_detail(out, frame, style);
     json_close(out, '}');
 }
 
 static void put_frames(struct text *out, const char *key, const struct profile *profile,
-                       struct frames_style *style)
+                       bool kernels, const struct frames_style *style)
 {
     struct list ranked = { 0 };
     out->failed |= profile_ranked(profile, &ranked) < 0;
@@ -88,18 +107,21 @@ static void put_frames(struct text *out, const char *key, const struct profile *
         if (style->top && (shown == style->top || strcmp(frame->name, FRAME_OTHER) == 0)) {
             frame_add(&rest, frame);
         } else {
-            put_frame(out, frame, style);
+            put_frame(out, frame, kernels, style);
             shown++;
         }
     }
     if (rest.samples)
-        put_frame(out, &rest, style);
+        put_frame(out, &rest, kernels, style);
     json_close(out, ']');
     distribution_clear(&rest.durations);
     list_clear(&ranked);
 }
 
-void frames_json_put(struct text *out, const struct series *series, struct frames_style *style)
+void frames_json_put(struct text *out, const struct series *series,
+                     const struct frames_style *style)
 {
-    put_frames(out, "frames", &series->profile, style);
+    bool kernels = series_is(series, M_cuda_kernels_nanoseconds) ||
+                   series_is(series, M_cuda_graph_kernels_nanoseconds);
+    put_frames(out, "frames", &series->profile, kernels, style);
 }

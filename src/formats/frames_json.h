@@ -2,15 +2,17 @@
 #ifndef FORMATS_FRAMES_JSON_H
 #define FORMATS_FRAMES_JSON_H
 
+#include "formats/symbol_cache.h"
 #include "store/series.h"
 
 struct frames_style {
-    size_t top;    /* Beyond this many, they are summed into "other"; 0: all. */
-    bool readable; /* With what a person wants to know. */
-    bool saved;    /* With all that is needed to load them again. */
+    size_t top;                    /* Beyond this many, they are summed into "other"; 0: all. */
+    struct symbol_cache *readable; /* Unless NULL, with what a person wants to know. */
+    bool saved;                    /* With all that is needed to load them again. */
 };
 
 /* Adds the member "frames". */
-void frames_json_put(struct text *out, const struct series *series, struct frames_style *style);
+void frames_json_put(struct text *out, const struct series *series,
+                     const struct frames_style *style);
 
 #endif

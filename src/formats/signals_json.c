@@ -50,7 +50,8 @@ static void put_histogram(struct text *out, const struct histogram *histogram)
     json_close(out, ']');
 }
 
-static void put_series(struct text *out, const struct series *series, struct frames_style *style)
+static void put_series(struct text *out, const struct series *series,
+                       const struct frames_style *style)
 {
     json_open(out, NULL, '{');
     json_put_string(out, "name", series->name);

@@ -2,6 +2,7 @@
 #ifndef FORMATS_SIGNALS_JSON_H
 #define FORMATS_SIGNALS_JSON_H
 
+#include "formats/symbol_cache.h"
 #include "store/store.h"
 
 #define SAVED_RUN_FORMAT 1
@@ -11,7 +12,7 @@ struct selection {
     const char *name; /* A glob for the names of metrics. */
     const char *pid;  /* Leaves out the series of other processes. */
     size_t top;       /* Frames of a profile, beyond which they are summed into "other". */
-    bool readable;
+    struct symbol_cache *readable; /* Unless NULL, frames get what a person wants to know. */
 };
 
 /* These three fill an empty text; check its `failed`. */

@@ -5,6 +5,7 @@
 #include "sources/host.h"
 #include "sources/nvml/source.h"
 #include "sources/process_resource.h"
+#include "store/history.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -23,6 +24,7 @@ struct collector {
     struct store *store;
     struct cuda_source *cuda;
     struct nvml_source *nvml;
+    struct history history;
     uint64_t opened_ns;
 };
 
@@ -65,6 +67,7 @@ void collector_close(struct collector *collector)
         return;
     cuda_source_close(collector->cuda);
     nvml_source_close(collector->nvml);
+    history_clear(&collector->history);
     free(collector);
 }
 
@@ -102,7 +105,17 @@ void collector_sample(struct collector *collector)
     host_sample(collector->store);
     process_resource_sample_root(collector->store, collector->run->workload,
                                  collector->run->settings->command);
-    collector_current(collector);
+    history_add(&collector->history, collector_current(collector), clock_unix_ns());
+}
+
+const struct store *collector_window(struct collector *collector, uint64_t window_ns,
+                                     struct store *scratch)
+{
+    const struct store *store = collector_current(collector);
+    if (!window_ns)
+        return store;
+    int err = history_window(&collector->history, store, clock_unix_ns() - window_ns, scratch);
+    return err ? NULL : scratch;
 }
 
 static void record_outcome(struct collector *collector, int wait_status)

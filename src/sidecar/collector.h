@@ -19,6 +19,12 @@ void collector_sample(struct collector *collector);
 /* The store, with all that the sources have at hand. */
 const struct store *collector_current(struct collector *collector);
 /*
+ * The same for the recent past alone, or for all of the run if `window_ns` is 0. It may use an
+ * empty `scratch`, which the caller clears. NULL without memory.
+ */
+const struct store *collector_window(struct collector *collector, uint64_t window_ns,
+                                     struct store *scratch);
+/*
  * The last reading. `wait_status` is NULL if the launcher died before the command did. Returns how
  * many CUDA processes still run.
  */

@@ -21,10 +21,24 @@
 struct http {
     struct evhttp *server;
     struct collector *collector;
+    struct symbol_cache symbols;
     const char *token; /* NULL: none is needed. */
     bool loopback;
     size_t unsent;
 };
+
+static void follow(struct http *http, const struct route *route, const char *query,
+                   struct reply *reply)
+{
+    struct request request = { .collector = http->collector, .symbols = &http->symbols };
+    struct text reason = { 0 };
+    if (!route->query_keys || query_parse(query, route->query_keys, &request.query, &reason))
+        route->answer(&request, reply);
+    else
+        reply_error(reply, 400, text_string(&reason));
+    reply->body.failed |= reason.failed;
+    text_clear(&reason);
+}
 
 static void answer(struct http *http, struct evhttp_request *request, struct reply *reply)
 {
@@ -47,7 +61,7 @@ static void answer(struct http *http, struct evhttp_request *request, struct rep
     } else if (route->needs_token && http->unsent > UNSENT_MAX) {
         reply_error(reply, 503, "too many replies wait for slow clients");
     } else {
-        route->answer(http->collector, evhttp_uri_get_query(uri), reply);
+        follow(http, route, evhttp_uri_get_query(uri), reply);
     }
     if (reply->body.failed)
         reply_error(reply, 500, "internal error");
@@ -124,7 +138,10 @@ int http_open(struct http **out, struct event_base *base, int socket, struct col
 
 void http_close(struct http *http)
 {
-    if (http && http->server)
+    if (!http)
+        return;
+    if (http->server)
         evhttp_free(http->server);
+    symbol_cache_clear(&http->symbols);
     free(http);
 }

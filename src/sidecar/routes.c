@@ -1,32 +1,62 @@
 #include "sidecar/routes.h"
 
+#include "base/clock.h"
 #include "formats/json_writer.h"
 #include "formats/signals_json.h"
+#include "formats/trace_json.h"
 
 #include <string.h>
 
-static void answer_health(struct collector *collector, const char *query, struct reply *reply)
+#define DEFAULT_TRACE_NS (5 * NS_PER_S)
+#define DOCUMENT_KEYS (QUERY_WINDOW | QUERY_NAME | QUERY_PID | QUERY_TOP | QUERY_READABLE)
+
+static void answer_health(const struct request *request, struct reply *reply)
 {
-    (void)collector, (void)query;
+    (void)request;
     text_add(&reply->body, "{\"status\": \"ok\"}");
 }
 
-static void answer_signals(struct collector *collector, const char *query, struct reply *reply)
+static void answer_document(const struct request *request, struct reply *reply,
+                            void (*write)(const struct store *, const struct selection *,
+                                          struct text *))
 {
-    (void)query;
-    signals_json_write(collector_current(collector), &(struct selection){ 0 }, &reply->body);
+    const struct query *query = &request->query;
+    struct selection selection = {
+        .name = query->name[0] ? query->name : NULL,
+        .pid = query->pid[0] ? query->pid : NULL,
+        .top = query->top,
+        .readable = query->readable ? request->symbols : NULL,
+    };
+    struct store scratch = { 0 };
+    const struct store *store = collector_window(request->collector, query->window_ns, &scratch);
+    if (store)
+        write(store, &selection, &reply->body);
+    reply->body.failed |= !store;
+    store_clear(&scratch);
 }
 
-static void answer_run(struct collector *collector, const char *query, struct reply *reply)
+static void answer_signals(const struct request *request, struct reply *reply)
 {
-    (void)query;
-    saved_run_write(collector_current(collector), &reply->body);
+    answer_document(request, reply, signals_json_write);
+}
+
+static void answer_run(const struct request *request, struct reply *reply)
+{
+    answer_document(request, reply, saved_run_write_part);
+}
+
+static void answer_trace(const struct request *request, struct reply *reply)
+{
+    uint64_t last_ns = request->query.last_ns ? request->query.last_ns : DEFAULT_TRACE_NS;
+    trace_json_write(collector_current(request->collector), clock_unix_ns() - last_ns,
+                     &reply->body);
 }
 
 static const struct route routes[] = {
-    { "/health", false, answer_health },
-    { "/signals", true, answer_signals },
-    { "/run", true, answer_run },
+    { "/health", false, 0, answer_health },
+    { "/signals", true, DOCUMENT_KEYS, answer_signals },
+    { "/run", true, DOCUMENT_KEYS, answer_run },
+    { "/trace", true, QUERY_LAST, answer_trace },
 };
 
 const struct route *route_find(const char *path)

@@ -2,7 +2,9 @@
 #ifndef SIDECAR_ROUTES_H
 #define SIDECAR_ROUTES_H
 
+#include "formats/symbol_cache.h"
 #include "sidecar/collector.h"
+#include "sidecar/query.h"
 
 struct reply {
     int status;
@@ -10,11 +12,18 @@ struct reply {
     struct text body;
 };
 
+struct request {
+    struct collector *collector;
+    struct symbol_cache *symbols;
+    struct query query;
+};
+
 struct route {
     const char *path;
     bool needs_token;
-    /* The reply comes to it as 200 and JSON. `query` is NULL if there is none. */
-    void (*answer)(struct collector *collector, const char *query, struct reply *reply);
+    unsigned query_keys; /* With none, a query is ignored. */
+    /* The reply comes to it as 200 and JSON. */
+    void (*answer)(const struct request *request, struct reply *reply);
 };
 
 /* NULL for an unknown path. */

@@ -1,10 +1,13 @@
 #include "sidecar/sidecar.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "channel/messages.h"
+#include "formats/trace_json.h"
 #include "sidecar/collector.h"
 #include "sidecar/http.h"
+#include "sidecar/last_run.h"
 #include "sidecar/saver.h"
 
 #include <errno.h>
@@ -18,6 +21,10 @@
 
 #define TICK_NS NS_PER_S
 #define SAVE_PERIOD_NS (10 * NS_PER_S)
+#define TRACE_NS (10 * NS_PER_S)
+/* A slow home folder holds up the launcher for the first at most, and us for the second. */
+#define LAST_RUN_WAIT_NS (500 * NS_PER_MS)
+#define LAST_RUN_LINGER_NS (10 * NS_PER_S)
 
 struct sidecar {
     const struct run *run;
@@ -109,10 +116,24 @@ static int serve(struct sidecar *sidecar)
     return err;
 }
 
+/* Back from the last event, since a workload may hang for long before it dies. */
+static void save_trace(const struct sidecar *sidecar, const char *path)
+{
+    uint64_t now = clock_unix_ns(), latest = sidecar->store.timeline.latest_ns;
+    struct text trace = { 0 };
+    trace_json_write(&sidecar->store, (latest > TRACE_NS ? MIN(latest, now) : now) - TRACE_NS,
+                     &trace);
+    int err = trace.failed ? -ENOMEM : file_replace(path, trace.data, trace.length, 0666);
+    if (err)
+        tell_user(sidecar, "cannot save the trace to %s: %s", path, strerror(-err));
+    text_clear(&trace);
+}
+
 static void finish(struct sidecar *sidecar)
 {
     size_t left =
         collector_finish(sidecar->collector, sidecar->command_ended ? &sidecar->wait_status : NULL);
+    last_run_save(&sidecar->store);
     if (left)
         tell_user(sidecar, "%zu CUDA %s left running", left,
                   left == 1 ? "process was" : "processes were");
@@ -120,6 +141,8 @@ static void finish(struct sidecar *sidecar)
     if (err)
         tell_user(sidecar, "cannot save the run to %s: %s", sidecar->run->settings->output,
                   strerror(-err));
+    if (sidecar->run->settings->trace)
+        save_trace(sidecar, sidecar->run->settings->trace);
 }
 
 void sidecar_run(const struct run *run)
@@ -137,7 +160,9 @@ void sidecar_run(const struct run *run)
     store_clear(&sidecar.store);
     event_base_free(sidecar.base);
     close(run->channel_socket);
+    last_run_wait(LAST_RUN_WAIT_NS);
     channel_send(run->launcher_socket, &(struct report_message){ .kind = REPORT_DONE },
                  sizeof(struct report_message), -1);
+    last_run_wait(LAST_RUN_LINGER_NS);
     _exit(EXIT_SUCCESS); /* Not exit(): NVML's own cleanup can hang. */
 }

@@ -80,6 +80,17 @@ uint64_t profile_samples(const struct profile *profile)
     return samples;
 }
 
+size_t profile_distribution_bytes(const struct profile *profile)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; profile && i < profile->frames.count; i++) {
+        const struct frame *frame = profile->frames.items[i];
+        bytes +=
+            distribution_bytes(&frame->durations) + profile_distribution_bytes(frame->variants);
+    }
+    return bytes;
+}
+
 static void add_parts(struct profile **parts, struct table *names, const struct profile *more)
 {
     for (size_t i = 0; more && i < more->frames.count; i++) {

@@ -44,6 +44,7 @@ void frame_add(struct frame *frame, const struct frame *more);
 /* A duration within 1.6%, and within the extremes; `share` is from 0 to 1. NAN if unknown. */
 double frame_quantile(const struct frame *frame, double share);
 uint64_t profile_samples(const struct profile *profile);
+size_t profile_distribution_bytes(const struct profile *profile);
 void profile_add_all(struct profile *profile, const struct profile *more);
 /* Fills an empty list with the frames that have samples, largest value first. Returns 0 or -ENOMEM.
  */

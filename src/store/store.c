@@ -79,11 +79,16 @@ void store_merge_tagged(struct store *store, const char *key, const char *value,
             series_add_all(target, source);
     }
     store_remove_tagged(store, key, value);
+    store->budget.distribution_bytes = 0;
+    for (size_t i = 0; i < store->metrics.all.count; i++)
+        store->budget.distribution_bytes +=
+            profile_distribution_bytes(&((struct series *)store->metrics.all.items[i])->profile);
 }
 
 void store_clear(struct store *store)
 {
     tags_clear(&store->context);
+    timeline_clear(&store->timeline, &store->metrics.names);
     series_clear(&store->metrics);
     errors_clear(&store->errors);
     resources_clear(&store->resources);

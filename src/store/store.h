@@ -2,9 +2,11 @@
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
 
+#include "store/budget.h"
 #include "store/errors.h"
 #include "store/resources.h"
 #include "store/series.h"
+#include "store/timeline.h"
 
 struct outcome {
     enum {
@@ -23,6 +25,8 @@ struct store {
     struct series_set metrics;
     struct list errors;
     struct list resources;
+    struct timeline timeline; /* These two are of a live store alone. */
+    struct budget budget;
 };
 
 uint64_t store_end_ns(const struct store *store);

@@ -94,7 +94,7 @@ def test_the_root_process_is_the_command(launch):
 def test_paths_and_methods(launch):
     run = launch(*IDLE)
     assert answer(run, "/health") == (200, {"status": "ok"})
-    assert answer(run, "/signals?anything=1")[0] == 200
+    assert answer(run, "/health?anything=1")[0] == 200
     for path in ("/absent", "/signals/", "/Signals", "/health/x"):
         assert answer(run, path) == (404, {"error": "not found"})
     for method in ("POST", "PUT", "DELETE", "OPTIONS", "PATCH"):

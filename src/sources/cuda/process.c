@@ -2,12 +2,13 @@
 
 #include "base/clock.h"
 #include "base/proc.h"
+#include "sources/cuda/detail.h"
+#include "sources/cuda/device_uuid.h"
 #include "sources/cuda/totals.h"
 #include "sources/process_resource.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ struct cuda_process {
     uint64_t start_ticks; /* 0: unknown. */
     struct tags tags;
     struct ledger_status status;
+    struct detail detail;
     bool has_status;
     bool damaged;
     uint32_t notices_reported;
@@ -33,6 +35,7 @@ void cuda_process_declare_losses(struct store *store)
 {
     totals_declare_losses(store);
     store_count_lost(store, LOSS_DAMAGED, 0);
+    store_count_lost(store, LOSS_DETAIL, 0);
     store_add(store, M_graphsignal_unflushed_processes, NULL, 0);
 }
 
@@ -51,6 +54,7 @@ int cuda_process_open(struct cuda_process **out, int ledger_fd, pid_t pid, pid_t
     struct proc_stat stat;
     process->pid = pid;
     process->root = root;
+    process->detail.pid = pid;
     process->start_ticks = proc_read_stat(pid, &stat) == 0 ? stat.start_ticks : 0;
     process->heartbeat_seen_ns = clock_monotonic_ns();
     tags_set_number(&process->tags, TAG_PID, pid);
@@ -63,6 +67,7 @@ void cuda_process_close(struct cuda_process *process)
     if (!process)
         return;
     ledger_reader_close(process->reader);
+    detail_clear(&process->detail);
     tags_clear(&process->tags);
     free(process);
 }
@@ -91,14 +96,6 @@ static int read_status(struct cuda_process *process)
     return 0;
 }
 
-static void format_uuid(const struct ledger_device *device, char uuid[GPU_UUID_SIZE])
-{
-    char *next = uuid + sprintf(uuid, device->is_mig ? "MIG" : "GPU");
-    for (int i = 0; i < 16; i++)
-        next += sprintf(next, i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-%02x" : "%02x",
-                        device->uuid[i]);
-}
-
 static bool lacks_cupti(const struct ledger_status *status)
 {
     return status->tracing == LEDGER_TRACING_NEVER && status->control_failed;
@@ -108,14 +105,11 @@ static bool lacks_cupti(const struct ledger_status *status)
 static void list_gpus(const struct cuda_process *process, bool ended, struct gpu_users *gpus,
                       struct text *list)
 {
-    static const uint8_t unknown[sizeof(process->status.devices[0].uuid)];
     for (uint32_t i = 0; i < process->status.device_count; i++) {
         const struct ledger_device *device = &process->status.devices[i];
-        if ((!device->used && !lacks_cupti(&process->status)) ||
-            memcmp(device->uuid, unknown, sizeof(unknown)) == 0)
-            continue;
         char uuid[GPU_UUID_SIZE];
-        format_uuid(device, uuid);
+        if ((!device->used && !lacks_cupti(&process->status)) || !device_uuid_format(device, uuid))
+            continue;
         gpu_users_add(gpus, uuid, ended ? 0 : process->pid);
         text_printf(list, "%s%s", list->length ? "," : "", uuid);
     }
@@ -163,6 +157,23 @@ static bool is_age_of(const struct series *series, const void *tags)
     return series_is(series, M_cuda_data_age_nanoseconds) && tags_compare(&series->tags, tags) == 0;
 }
 
+static struct detail_reading reading_of(struct cuda_process *process, struct store *store,
+                                        bool ended)
+{
+    return (struct detail_reading){ process->reader, &process->status, &process->tags, store,
+                                    ended };
+}
+
+size_t cuda_process_drain(struct cuda_process *process, struct store *store)
+{
+    /* The next full read reports a damaged ledger. */
+    if (read_status(process) == -EBADMSG || process->status.tracing == LEDGER_TRACING_NEVER ||
+        totals_read(process->reader, false, &process->tags, store, &process->detail.missed) < 0)
+        return 0;
+    struct detail_reading reading = reading_of(process, store, false);
+    return detail_read(&process->detail, &reading);
+}
+
 static void read_ledger(struct cuda_process *process, struct store *store, struct gpu_users *gpus,
                         bool ended)
 {
@@ -174,7 +185,11 @@ static void read_ledger(struct cuda_process *process, struct store *store, struc
         publish_coverage(process, store);
     }
     if (err != -EBADMSG && process->has_status && status->tracing != LEDGER_TRACING_NEVER) {
-        err = totals_read(process->reader, ended, &process->tags, store);
+        err = totals_read(process->reader, ended, &process->tags, store, &process->detail.missed);
+        struct detail_reading reading = reading_of(process, store, ended);
+        process->detail.missed += ended && !ledger_reader_flushed(process->reader);
+        detail_read(&process->detail, &reading);
+        detail_publish(&process->detail, &reading);
         store_set(store, M_cuda_graph_trace_mode, &process->tags, status->node_mode != 0);
     }
     if (err == -EBADMSG && !process->damaged) {

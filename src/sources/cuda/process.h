@@ -18,6 +18,8 @@ void cuda_process_close(struct cuda_process *process);
 
 /* Adds what is new. */
 void cuda_process_read(struct cuda_process *process, struct store *store, struct gpu_users *gpus);
+/* Only what keeps its ring of events from overflowing. Returns how many events there were. */
+size_t cuda_process_drain(struct cuda_process *process, struct store *store);
 /* The last read, of a process that has ended. */
 void cuda_process_finish(struct cuda_process *process, struct store *store, struct gpu_users *gpus);
 

@@ -12,6 +12,10 @@
 /* A live process beats ten times a second, except while it waits for a flush. */
 #define SILENCE_NS (3 * NS_PER_S)
 #define SILENCE_AT_END_NS (200 * NS_PER_MS)
+/* A ring holds 65,536 events, so a process that makes many is drained more often. */
+#define DRAIN_NS (100 * NS_PER_MS)
+#define DRAIN_BUSY_NS (20 * NS_PER_MS)
+#define BUSY_EVENTS_PER_S 100000
 #define LOSS_NO_LEDGER "no_ledger"
 
 struct member {
@@ -27,6 +31,8 @@ struct cuda_source {
     struct store *store;
     struct door *door;
     struct requests *requests;
+    struct event *drain;
+    uint64_t drain_ns; /* The wait before the next one. */
     struct list members;
     struct list finished; /* Their tags, oldest first. */
     struct gpu_users gpus;
@@ -129,6 +135,27 @@ static void report_no_ledger(struct cuda_source *source, const struct visitor *v
     tags_clear(&tags);
 }
 
+static void drain_after(struct cuda_source *source, uint64_t ns)
+{
+    struct timeval delay = clock_timeval(source->drain_ns = ns);
+    event_add(source->drain, &delay);
+}
+
+static void on_drain(evutil_socket_t unused, short events, void *context)
+{
+    (void)unused, (void)events;
+    struct cuda_source *source = context;
+    size_t most = 0;
+    for (size_t i = 0; i < source->members.count; i++) {
+        size_t count =
+            cuda_process_drain(((struct member *)source->members.items[i])->process, source->store);
+        most = MAX(most, count);
+    }
+    if (source->members.count)
+        drain_after(source, most * NS_PER_S > BUSY_EVENTS_PER_S * source->drain_ns ? DRAIN_BUSY_NS
+                                                                                   : DRAIN_NS);
+}
+
 static struct member *add_member(struct cuda_source *source, const struct visitor *visitor)
 {
     if (visitor->ledger_fd < 0) {
@@ -145,6 +172,10 @@ static struct member *add_member(struct cuda_source *source, const struct visito
         return NULL;
     }
     *member = (struct member){ source, process, visitor->hello.ledger_id, NULL };
+    struct budget *budget = &source->store->budget;
+    budget->processes = MAX(budget->processes, source->members.count);
+    if (!event_pending(source->drain, EV_TIMEOUT, NULL))
+        drain_after(source, DRAIN_BUSY_NS);
     return member;
 }
 
@@ -206,7 +237,8 @@ int cuda_source_open(struct cuda_source **out, struct event_base *base, const st
     source->run = run;
     source->store = store;
     struct audience audience = { source, broadcast_control, list_processes };
-    int err = requests_open(&source->requests, base, run, &audience);
+    source->drain = evtimer_new(base, on_drain, source);
+    int err = source->drain ? requests_open(&source->requests, base, run, &audience) : -ENOMEM;
     if (err || (err = door_open(&source->door, base, run, on_visitor, source))) {
         cuda_source_close(source);
         return err;
@@ -219,6 +251,8 @@ void cuda_source_close(struct cuda_source *source)
 {
     if (!source)
         return;
+    if (source->drain)
+        event_free(source->drain);
     door_close(source->door);
     requests_close(source->requests);
     for (size_t i = 0; i < source->members.count; i++)

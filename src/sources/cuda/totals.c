@@ -1,5 +1,7 @@
 #include "sources/cuda/totals.h"
 
+#include "base/clock.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -32,6 +34,11 @@ struct reading {
     struct store *store;
     struct series *profiles[LEDGER_NAMED_FAMILIES];
 };
+
+enum metric totals_metric(enum ledger_family named)
+{
+    return families[named].time;
+}
 
 const char *totals_wait_name(enum ledger_wait kind)
 {
@@ -131,7 +138,7 @@ static void publish_bytes(struct reading *reading, enum ledger_family family)
 }
 
 int totals_read(struct ledger_reader *reader, bool writer_gone, const struct tags *tags,
-                struct store *store)
+                struct store *store, uint64_t *missed)
 {
     struct reading reading = { .tags = tags, .store = store };
     for (int i = 0; i < LEDGER_NAMED_FAMILIES; i++)
@@ -142,8 +149,15 @@ int totals_read(struct ledger_reader *reader, bool writer_gone, const struct tag
     int err = ledger_reader_counters(reader, &gained);
     if (err)
         return err;
-    for (int i = 0; i < LEDGER_LOSS_COUNT; i++)
+    for (int i = 0; i < LEDGER_LOSS_COUNT; i++) {
+        if (!gained.losses[i])
+            continue;
         store_count_lost(store, loss_reasons[i], gained.losses[i]);
+        if (i != LEDGER_LOSS_NAME) {
+            *missed += gained.losses[i];
+            store->timeline.missed_at_ns = clock_unix_ns();
+        }
+    }
     for (int i = 0; waits && i < LEDGER_WAIT_COUNT; i++) {
         struct frame *frame;
         if ((gained.waits[i].count || gained.waits[i].nanoseconds) &&

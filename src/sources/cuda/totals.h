@@ -9,10 +9,12 @@
 void totals_declare_losses(struct store *store);
 /*
  * `tags` are the process's. The note of each row is its struct frame, except for
- * LEDGER_GRAPH_SAMPLED, whose note is a struct series. Returns 0 or -EBADMSG.
+ * LEDGER_GRAPH_SAMPLED, whose note is a struct series. Records that are lost for good are added to
+ * *missed. Returns 0 or -EBADMSG.
  */
 int totals_read(struct ledger_reader *reader, bool writer_gone, const struct tags *tags,
-                struct store *store);
+                struct store *store, uint64_t *missed);
+enum metric totals_metric(enum ledger_family named);
 const char *totals_wait_name(enum ledger_wait kind);
 
 #endif

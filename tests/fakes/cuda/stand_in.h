@@ -11,9 +11,11 @@
 struct fake_script {
     uint64_t duration_ns;
     uint8_t variant; /* A copy's CUpti_ActivityMemcpyKind, a memset's CUpti_ActivityMemoryKind. */
-    bool slow;       /* It takes that long in real time; other work is finished at once. */
-    bool nameless;   /* A kernel's record has a NULL name. */
-    bool stamped;    /* The record has the two timestamps below, however wrong. */
+    uint8_t host_memory; /* The CUpti_ActivityMemoryKind of a copy's source. */
+    uint32_t grid;       /* The blocks in a kernel's record; 0 leaves its shape out. */
+    bool slow;           /* It takes that long in real time; other work is finished at once. */
+    bool nameless;       /* A kernel's record has a NULL name. */
+    bool stamped;        /* The record has the two timestamps below, however wrong. */
     uint64_t start;
     uint64_t end;
 };
@@ -22,6 +24,8 @@ struct fake_script {
 struct fake_work {
     CUpti_ActivityKind kind;
     uint8_t variant;
+    uint8_t host_memory;
+    uint32_t grid;
     const char *name;
     uint64_t bytes;
     uint64_t start;

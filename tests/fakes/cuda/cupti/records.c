@@ -49,10 +49,14 @@ static void fill(void *record, const struct fake_work *work)
         CUpti_ActivityKernel9 *kernel = record;
         FILL_COMMON(kernel, work);
         kernel->name = work->name;
+        kernel->gridX = (int32_t)work->grid;
+        kernel->gridY = kernel->gridZ = kernel->blockX = kernel->blockY = kernel->blockZ =
+            work->grid > 0;
     } else if (work->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
         CUpti_ActivityMemcpy5 *copy = record;
         FILL_COMMON(copy, work);
         copy->copyKind = work->variant;
+        copy->srcKind = work->host_memory;
         copy->bytes = work->bytes;
     } else if (work->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
         CUpti_ActivityMemcpyPtoP4 *copy = record;

@@ -64,6 +64,8 @@ void stream_run(CUstream stream, const struct CUgraphNode_st *node, uint32_t cor
     attached_tool()->record(&(struct fake_work){
         .kind = node->kind,
         .variant = script->variant,
+        .host_memory = script->host_memory,
+        .grid = script->grid,
         .name = node->function && !script->nameless ? node->function->symbol : NULL,
         .bytes = node->bytes,
         .start = script->stamped ? script->start : start,

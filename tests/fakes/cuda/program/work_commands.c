@@ -34,6 +34,10 @@ static uint64_t script_work(words arguments, uint8_t variant)
     fake_cuda_script(&(struct fake_script){
         .duration_ns = script_option(arguments, "ns", 1000),
         .variant = variant,
+        .host_memory = script_option(arguments, "pageable", 0) ? CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE
+                       : script_option(arguments, "pinned", 0) ? CUPTI_ACTIVITY_MEMORY_KIND_PINNED
+                                                               : CUPTI_ACTIVITY_MEMORY_KIND_UNKNOWN,
+        .grid = (uint32_t)script_option(arguments, "grid", 0),
         .slow = script_option(arguments, "slow", 0),
         .nameless = script_option(arguments, "nameless", 0),
         .stamped = script_has_option(arguments, "start") || script_has_option(arguments, "end"),
@@ -170,9 +174,9 @@ static void poll_gpu(words arguments)
 const struct command work_commands[] = {
     { "init", init, 0, "" },
     { "context", create_context, 0, " device=" },
-    { "kernel", launch_kernels, 1, WORK_OPTIONS " distinct= length= nameless=" },
+    { "kernel", launch_kernels, 1, WORK_OPTIONS " distinct= length= nameless= grid=" },
     { "rename", rename_kernel, 2, "" },
-    { "copy", copy, 1, WORK_OPTIONS " bytes=" },
+    { "copy", copy, 1, WORK_OPTIONS " bytes= pageable= pinned=" },
     { "memset", set_memory, 1, WORK_OPTIONS " bytes=" },
     { "wait", wait_for_gpu, 1, " count= device=" },
     { "poll", poll_gpu, 0, " count= device=" },

@@ -1,0 +1,201 @@
+#include "formats/trace_json.h"
+
+#include "base/clock.h"
+#include "base/utf8.h"
+#include "formats/json_writer.h"
+#include "formats/symbol_cache.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Every event repeats its name. */
+#define NAME_CHARACTERS 100
+/* Above any pid, since a viewer takes a thread with its process's number for the main one. */
+#define FIRST_TID 10000000
+
+struct track {
+    char key[40];
+    uint64_t tid;
+};
+
+struct trace {
+    const struct store *store;
+    struct text *out;
+    uint64_t base_ns;
+    struct text *labels; /* The JSON of each, made when it is first needed. */
+    struct list tracks;
+    struct table tracks_by_key;
+    struct timeline_track latest_track;
+    uint64_t latest_tid;
+    struct symbol_cache symbols;
+};
+
+static void put_metadata(struct text *out, const char *what, uint64_t pid, uint64_t tid,
+                         const char *name)
+{
+    json_open(out, NULL, '{');
+    json_put_string(out, "ph", "M");
+    json_put_string(out, "name", what);
+    json_put_u64(out, "pid", pid);
+    json_put_u64(out, "tid", tid);
+    json_open(out, "args", '{');
+    json_put_string(out, "name", name);
+    json_close(out, '}');
+    json_close(out, '}');
+}
+
+static void put_process_names(const struct store *store, struct text *out)
+{
+    for (size_t i = 0; i < store->metrics.all.count; i++) {
+        const struct series *series = store->metrics.all.items[i];
+        const char *pid = tags_get(&series->tags, TAG_PID);
+        uint64_t number;
+        if (!series_is(series, M_cuda_kernels_nanoseconds) || !pid ||
+            string_to_u64(pid, UINT32_MAX, &number) < 0)
+            continue;
+        const char *rank = tags_get(&series->tags, "process.rank");
+        char name[64];
+        snprintf(name, sizeof(name), "%s %s", rank ? "rank" : "process", rank ? rank : pid);
+        put_metadata(out, "process_name", number, 0, name);
+    }
+}
+
+/* Names the track in the trace when it is new. */
+static uint64_t tid_of(struct trace *trace, const struct timeline_track *wanted)
+{
+    char key[sizeof(((struct track *)NULL)->key)], name[64];
+    snprintf(key, sizeof(key), "%u %u %u", wanted->pid, wanted->device, wanted->lane);
+    struct track *track = table_get(&trace->tracks_by_key, key);
+    if (track)
+        return track->tid;
+    if (!(track = malloc(sizeof(*track))) || list_add(&trace->tracks, track) < 0) {
+        free(track);
+        trace->out->failed = true;
+        return 0;
+    }
+    string_copy(track->key, sizeof(track->key), key);
+    track->tid = FIRST_TID + trace->tracks.count;
+    trace->out->failed |= table_add(&trace->tracks_by_key, track->key, track) < 0;
+    if (wanted->device)
+        snprintf(name, sizeof(name), "GPU %u stream %u", wanted->device - 1, wanted->lane);
+    else
+        snprintf(name, sizeof(name), "waits of thread %u", wanted->lane);
+    put_metadata(trace->out, "thread_name", wanted->pid, track->tid, name);
+    return track->tid;
+}
+
+static void render_label(struct trace *trace, const struct timeline_label *label, struct text *out)
+{
+    const char *kind = label->metric == M_cuda_graphs_nanoseconds   ? "graph"
+                       : label->metric == M_cuda_memcpy_nanoseconds ? "memcpy"
+                       : label->metric == M_cuda_memset_nanoseconds ? "memset"
+                       : label->metric == M_cuda_sync_nanoseconds   ? "wait"
+                                                                    : NULL;
+    const struct symbol *symbol = kind ? NULL : symbol_cache_get(&trace->symbols, label->name);
+    const char *name = symbol ? symbol->short_name : label->name;
+    struct text shown = { 0 };
+    text_printf(&shown, "%s%s%.*s", kind ? kind : "", kind ? " " : "",
+                (int)utf8_prefix_size(name, NAME_CHARACTERS), name);
+
+    json_open(out, NULL, '{');
+    json_put_string(out, "ph", "X");
+    json_put_string(out, "name", text_string(&shown));
+    json_put_string(out, "cat", symbol ? category_name(symbol->category) : kind ? kind : "other");
+    if (label->variant) {
+        json_open(out, "args", '{');
+        json_put_string(out, "variant", label->variant);
+        json_close(out, '}');
+    }
+    trace->out->failed |= out->failed || shown.failed;
+    text_clear(&shown);
+}
+
+/* Exactly, which a double would not be. */
+static void put_microseconds(struct text *out, const char *key, uint64_t ns)
+{
+    json_put_u64(out, key, ns / NS_PER_US);
+    char fraction[] = { '.', (char)('0' + ns / 100 % 10), (char)('0' + ns / 10 % 10),
+                        (char)('0' + ns % 10) };
+    text_add_bytes(out, fraction, sizeof(fraction));
+}
+
+static void put_event(void *context, const struct timeline_event *event)
+{
+    struct trace *trace = context;
+    struct text *out = trace->out, *label = &trace->labels[event->label - 1];
+    if (memcmp(&event->track, &trace->latest_track, sizeof(event->track)) != 0) {
+        trace->latest_track = event->track;
+        trace->latest_tid = tid_of(trace, &event->track);
+    }
+    if (!label->length)
+        render_label(trace, trace->store->timeline.labels.items[event->label - 1], label);
+    text_add_char(out, ','); /* Its track's name came before it. */
+    text_add_bytes(out, text_string(label), label->length);
+    json_put_u64(out, "pid", event->track.pid);
+    json_put_u64(out, "tid", trace->latest_tid);
+    put_microseconds(out, "ts", event->start_ns - trace->base_ns);
+    put_microseconds(out, "dur", event->nanoseconds);
+    json_close(out, '}');
+}
+
+static void put_notice(struct trace *trace, uint64_t at_ns, const char *text)
+{
+    json_open(trace->out, NULL, '{');
+    json_put_string(trace->out, "ph", "i");
+    json_put_string(trace->out, "s", "g");
+    json_put_string(trace->out, "name", text);
+    put_microseconds(trace->out, "ts", at_ns - trace->base_ns);
+    json_close(trace->out, '}');
+}
+
+static void find_earliest(void *context, const struct timeline_event *event)
+{
+    uint64_t *earliest = context;
+    *earliest = MIN(*earliest, event->start_ns);
+}
+
+static void clear_trace(struct trace *trace)
+{
+    for (size_t i = 0; i < trace->store->timeline.labels.count; i++)
+        text_clear(&trace->labels[i]);
+    free(trace->labels);
+    for (size_t i = 0; i < trace->tracks.count; i++)
+        free(trace->tracks.items[i]);
+    list_clear(&trace->tracks);
+    table_clear(&trace->tracks_by_key);
+    symbol_cache_clear(&trace->symbols);
+}
+
+void trace_json_write(const struct store *store, uint64_t from_ns, struct text *out)
+{
+    const struct timeline *timeline = &store->timeline;
+    struct trace trace = { .store = store, .out = out, .base_ns = from_ns };
+    if (!(trace.labels = calloc(timeline->labels.count + 1, sizeof(*trace.labels)))) {
+        out->failed = true;
+        return;
+    }
+    bool cut_short = timeline->cut_until_ns > from_ns, lost = timeline->missed_at_ns > from_ns;
+    timeline_visit(timeline, from_ns, find_earliest, &trace.base_ns);
+
+    json_open(out, NULL, '{');
+    json_open(out, "otherData", '{');
+    json_put_bool(out, "cut_short", cut_short);
+    json_put_bool(out, "lost_records", lost);
+    json_put_u64(out, "from_ns", MAX(from_ns, timeline->cut_until_ns));
+    json_put_u64(out, "base_ns", trace.base_ns);
+    json_close(out, '}');
+    json_put_string(out, "displayTimeUnit", "ns");
+    json_open(out, "traceEvents", '[');
+    put_process_names(store, out);
+    if (cut_short)
+        put_notice(&trace, timeline->cut_until_ns, "The memory budget cut off what came before");
+    if (lost)
+        put_notice(&trace, timeline->missed_at_ns, "Records were lost before this");
+    timeline_visit(timeline, from_ns, put_event, &trace);
+    json_close(out, ']');
+    json_close(out, '}');
+    text_add_char(out, '\n');
+    clear_trace(&trace);
+}

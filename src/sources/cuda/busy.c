@@ -1,0 +1,81 @@
+#include "sources/cuda/busy.h"
+
+#include "base/macros.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct busy_interval *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static void sort(struct busy *busy)
+{
+    if (busy->unsorted)
+        qsort(busy->waiting, busy->count, sizeof(*busy->waiting), compare_starts);
+    busy->unsorted = false;
+}
+
+static bool holds_rest(const struct rests *rests, uint64_t from, uint64_t to)
+{
+    for (size_t i = 0; i < MIN(rests->count, RESTS_KEPT); i++)
+        if (from <= rests->middles_ns[i] && rests->middles_ns[i] < to)
+            return true;
+    return false;
+}
+
+static void settle_one(struct busy *busy, struct busy_interval interval, const struct rests *rests)
+{
+    struct busy_interval *period = &busy->period;
+    busy->sum_ns += interval.end - interval.start;
+    busy->missed += interval.start < period->start;
+    if (interval.start > period->end) {
+        if (period->end && !holds_rest(rests, period->end, interval.start))
+            histogram_record(&busy->gaps, interval.start - period->end);
+        *period = (struct busy_interval){ interval.start, interval.start };
+    }
+    if (interval.end > period->end) {
+        busy->union_ns += interval.end - period->end;
+        period->end = interval.end;
+    }
+}
+
+void busy_settle(struct busy *busy, uint64_t until_ns, const struct rests *rests)
+{
+    sort(busy);
+    size_t done = 0;
+    for (; done < busy->count && busy->waiting[done].start < until_ns; done++)
+        settle_one(busy, busy->waiting[done], rests);
+    busy->count -= done;
+    if (done)
+        memmove(busy->waiting, busy->waiting + done, busy->count * sizeof(*busy->waiting));
+}
+
+void busy_add(struct busy *busy, struct busy_interval interval, const struct rests *rests)
+{
+    if (busy->count == BUSY_WAITING_MAX) {
+        sort(busy);
+        busy_settle(busy, busy->waiting[busy->count / 2].start + 1, rests);
+    }
+    if (busy->count == busy->capacity) {
+        size_t capacity = MAX(256, busy->capacity * 2);
+        struct busy_interval *waiting = realloc(busy->waiting, capacity * sizeof(*waiting));
+        if (!waiting) {
+            busy->missed++;
+            return;
+        }
+        busy->waiting = waiting;
+        busy->capacity = capacity;
+    }
+    busy->unsorted |= busy->count && interval.start < busy->waiting[busy->count - 1].start;
+    busy->waiting[busy->count++] = interval;
+}
+
+void busy_clear(struct busy *busy)
+{
+    free(busy->waiting);
+    histogram_clear(&busy->gaps);
+    *busy = (struct busy){ 0 };
+}

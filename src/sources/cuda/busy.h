@@ -1,0 +1,44 @@
+/*
+ * busy.h: the union of one GPU's intervals of work, which come late and in any order. They wait
+ * until nothing can come before them, and are then settled. Start from { 0 }.
+ */
+#ifndef SOURCES_CUDA_BUSY_H
+#define SOURCES_CUDA_BUSY_H
+
+#include "store/histogram.h"
+
+/* Beyond this many, the older half is settled early. */
+#define BUSY_WAITING_MAX 262144
+#define RESTS_KEPT 16
+
+/* The middles of the latest periods without tracing. A gap around one is not idleness. */
+struct rests {
+    uint64_t middles_ns[RESTS_KEPT];
+    size_t count; /* Of all that there have been. */
+};
+
+struct busy_interval {
+    uint64_t start;
+    uint64_t end;
+};
+
+struct busy {
+    struct busy_interval *waiting;
+    size_t count;
+    size_t capacity;
+    bool unsorted;
+    struct busy_interval period; /* The latest one that is settled. */
+
+    /* What settling has found. The owner takes these away. */
+    uint64_t union_ns;
+    uint64_t sum_ns;
+    uint64_t missed; /* Intervals that came too late, or found no memory. */
+    struct histogram gaps;
+};
+
+void busy_add(struct busy *busy, struct busy_interval interval, const struct rests *rests);
+/* Settles the intervals that start before `until_ns`. */
+void busy_settle(struct busy *busy, uint64_t until_ns, const struct rests *rests);
+void busy_clear(struct busy *busy);
+
+#endif

@@ -1,0 +1,245 @@
+#include "sources/cuda/detail.h"
+
+#include "base/clock.h"
+#include "sources/cuda/device_uuid.h"
+#include "sources/cuda/totals.h"
+
+#include <stdlib.h>
+
+/* CUPTI's times for the GPU can be a little off the host's clock. */
+#define CLOCK_ERROR_NS (20 * NS_PER_MS)
+
+struct detail_device {
+    struct busy busy;
+    struct tags tags;          /* Taken once: they name its series, which must not move. */
+    uint64_t missed_published; /* Of the process's. */
+};
+
+struct visit {
+    struct detail *detail;
+    const struct detail_reading *reading;
+    struct frame *waits[LEDGER_WAIT_COUNT];
+    size_t events;
+    uint64_t refused;
+};
+
+static uint64_t unix_from_monotonic(uint64_t ns)
+{
+    return clock_unix_ns() - clock_monotonic_ns() + ns;
+}
+
+/* A status comes whenever tracing starts or stops, so the time between two is of one kind. */
+static void follow_rests(struct detail *detail, const struct ledger_status *status)
+{
+    uint64_t now = clock_monotonic_ns(), origin = now - MIN(now, status->elapsed_ns);
+    detail->origin_ns = detail->origin_ns ? MIN(detail->origin_ns, origin) : origin;
+    if (status->elapsed_ns <= detail->elapsed_ns)
+        return;
+    bool rested = status->elapsed_ns - status->traced_ns > detail->elapsed_ns - detail->traced_ns;
+    if (rested) {
+        /* If one was missed, the traced part came first unless a rest was going on. */
+        uint64_t traced = status->traced_ns - detail->traced_ns;
+        uint64_t ended = status->elapsed_ns - (detail->resting ? traced : 0);
+        if (!detail->resting) {
+            detail->rest_began_ns = detail->elapsed_ns + traced;
+            detail->rests.count++;
+        }
+        detail->rests.middles_ns[(detail->rests.count - 1) % RESTS_KEPT] =
+            unix_from_monotonic(detail->origin_ns + (detail->rest_began_ns + ended) / 2);
+    }
+    detail->resting = rested && status->tracing != LEDGER_TRACING_ON;
+    detail->elapsed_ns = status->elapsed_ns;
+    detail->traced_ns = status->traced_ns;
+}
+
+/* Without room to grow it takes nothing, since taking only the usual values would skew it. */
+static bool add_duration(struct budget *budget, struct frame *frame, uint64_t nanoseconds)
+{
+    struct distribution *durations = &frame->durations;
+    if (durations->bin_count < durations->capacity)
+        return distribution_add(durations, nanoseconds, 1) == 0;
+    if (budget->distribution_bytes >= budget_share(budget))
+        return false;
+    size_t before = distribution_bytes(durations);
+    int err = distribution_add(durations, nanoseconds, 1);
+    budget->distribution_bytes += distribution_bytes(durations) - before;
+    return !err;
+}
+
+static void add_work(struct detail *detail, const struct ledger_event *event)
+{
+    struct detail_device **device =
+        event->device < LEDGER_DEVICES ? &detail->devices[event->device] : NULL;
+    if (device && (*device || (*device = calloc(1, sizeof(**device)))))
+        busy_add(&(*device)->busy,
+                 (struct busy_interval){ event->start_ns, event->start_ns + event->nanoseconds },
+                 &detail->rests);
+    else
+        detail->missed++;
+}
+
+static struct frame *wait_frame(struct visit *visit, enum ledger_wait kind)
+{
+    const struct detail_reading *reading = visit->reading;
+    if (!visit->waits[kind]) {
+        struct series *series =
+            series_of(&reading->store->metrics, M_cuda_sync_nanoseconds, reading->tags);
+        visit->waits[kind] =
+            series ? profile_frame(&series->profile, totals_wait_name(kind)) : NULL;
+    }
+    return visit->waits[kind];
+}
+
+static void add_event(void *context, const struct ledger_sighting *sighting)
+{
+    struct visit *visit = context;
+    struct store *store = visit->reading->store;
+    const struct ledger_event *event = &sighting->event;
+    bool is_wait = sighting->family == LEDGER_FAMILY_COUNT;
+    visit->events++;
+    if (sighting->family == LEDGER_KERNEL || sighting->family == LEDGER_GRAPH)
+        add_work(visit->detail, event);
+
+    struct frame *frame = is_wait ? wait_frame(visit, event->device) : sighting->note;
+    struct frame *variant = sighting->part_note;
+    if (!frame)
+        return; /* That is counted with its row. */
+    bool kept = add_duration(&store->budget, frame, event->nanoseconds);
+    if (variant)
+        kept &= add_duration(&store->budget, variant, event->nanoseconds);
+    visit->refused += !kept;
+
+    enum metric metric = is_wait ? M_cuda_sync_nanoseconds : totals_metric(sighting->family);
+    struct timeline_event entry = {
+        .track = { (uint32_t)visit->detail->pid, is_wait ? 0 : event->device + 1, event->lane },
+        .label = timeline_label(&store->timeline, &store->metrics.names, metric, frame, variant),
+        .start_ns = event->start_ns,
+        .nanoseconds = event->nanoseconds,
+    };
+    timeline_add(&store->timeline, &entry, budget_share(&store->budget));
+}
+
+/*
+ * It goes by the previous read's status: an event that was being written then has held up those
+ * behind it in the ring.
+ */
+static void settle(struct detail *detail, const struct detail_reading *reading)
+{
+    uint64_t complete = detail->complete_until_ns;
+    detail->complete_until_ns = reading->status->complete_until_ns;
+    if (complete <= detail->settled_until_ns && !reading->ended)
+        return;
+    detail->settled_until_ns = complete;
+    uint64_t until_ns = unix_from_monotonic(complete);
+    if (reading->status->tracing == LEDGER_TRACING_ON)
+        until_ns -= CLOCK_ERROR_NS;
+    for (size_t i = 0; i < LEDGER_DEVICES; i++)
+        if (detail->devices[i])
+            busy_settle(&detail->devices[i]->busy, reading->ended ? UINT64_MAX : until_ns,
+                        &detail->rests);
+}
+
+size_t detail_read(struct detail *detail, const struct detail_reading *reading)
+{
+    follow_rests(detail, reading->status);
+    struct visit visit = { .detail = detail, .reading = reading };
+    uint64_t lost = ledger_reader_events(reading->reader, reading->ended, add_event, &visit);
+    detail->missed += lost;
+    if (lost)
+        reading->store->timeline.missed_at_ns = clock_unix_ns();
+    if (lost || visit.refused)
+        store_count_lost(reading->store, LOSS_DETAIL, lost + visit.refused);
+    settle(detail, reading);
+    return visit.events + lost;
+}
+
+static void add_to_counter(struct series *series, uint64_t nanoseconds, uint64_t missed)
+{
+    series_add_number(series, nanoseconds);
+    if (series)
+        series->missed += missed;
+}
+
+static void name_device(struct tags *tags, const struct detail_reading *reading, uint32_t ordinal)
+{
+    char uuid[GPU_UUID_SIZE];
+    tags_set_all(tags, reading->tags);
+    if (ordinal < reading->status->device_count &&
+        device_uuid_format(&reading->status->devices[ordinal], uuid))
+        tags_set(tags, TAG_DEVICE_UUID, uuid);
+    else
+        tags_set_number(tags, TAG_DEVICE_INDEX, ordinal);
+}
+
+static void publish_device(struct detail *detail, const struct detail_reading *reading,
+                           uint32_t ordinal)
+{
+    struct detail_device *device = detail->devices[ordinal];
+    if (!device || !device->busy.period.end)
+        return; /* Nothing is settled, so nothing is known yet. */
+    struct busy *busy = &device->busy;
+    struct series_set *metrics = &reading->store->metrics;
+    if (!device->tags.pairs.count)
+        name_device(&device->tags, reading, ordinal);
+
+    uint64_t missed = detail->missed - device->missed_published;
+    device->missed_published = detail->missed;
+    store_count_lost(reading->store, LOSS_DETAIL, busy->missed);
+    add_to_counter(series_of(metrics, M_cuda_device_busy_nanoseconds, &device->tags),
+                   busy->union_ns, missed + busy->missed);
+    add_to_counter(series_of(metrics, M_cuda_device_kernel_nanoseconds, &device->tags),
+                   busy->sum_ns, missed);
+    struct series *gaps = series_of(metrics, M_cuda_device_idle_gap_nanoseconds, &device->tags);
+    if (gaps)
+        histogram_add_all(&gaps->histogram, &busy->gaps);
+    histogram_clear(&busy->gaps);
+    busy->union_ns = busy->sum_ns = busy->missed = 0;
+}
+
+static bool is_open_wait_of(const struct series *series, const void *pid)
+{
+    return series_is(series, M_cuda_sync_in_progress_nanoseconds) &&
+           tags_has(&series->tags, TAG_PID, pid);
+}
+
+/* A process that was killed in a wait keeps its last reading, which tells where it hung. */
+static void publish_waits(struct detail *detail, const struct detail_reading *reading)
+{
+    struct ledger_open_wait waits[LEDGER_OPEN_WAITS];
+    size_t count = ledger_reader_open_waits(reading->reader, waits);
+    const char *pid = tags_get(reading->tags, TAG_PID);
+    if (detail->shows_waits && pid)
+        series_remove_if(&reading->store->metrics, is_open_wait_of, pid);
+    detail->shows_waits = count > 0;
+
+    uint64_t now = clock_monotonic_ns();
+    for (size_t i = 0; i < count; i++) {
+        struct tags tags = { 0 };
+        tags_set_all(&tags, reading->tags);
+        tags_set(&tags, "kind", totals_wait_name(waits[i].kind));
+        struct series *series =
+            series_of(&reading->store->metrics, M_cuda_sync_in_progress_nanoseconds, &tags);
+        if (series)
+            series_set_number(series, MAX(series->number, now - MIN(now, waits[i].since_ns)));
+        tags_clear(&tags);
+    }
+}
+
+void detail_publish(struct detail *detail, const struct detail_reading *reading)
+{
+    for (uint32_t i = 0; i < LEDGER_DEVICES; i++)
+        publish_device(detail, reading, i);
+    publish_waits(detail, reading);
+}
+
+void detail_clear(struct detail *detail)
+{
+    for (size_t i = 0; i < LEDGER_DEVICES; i++) {
+        if (!detail->devices[i])
+            continue;
+        busy_clear(&detail->devices[i]->busy);
+        tags_clear(&detail->devices[i]->tags);
+        free(detail->devices[i]);
+    }
+    *detail = (struct detail){ 0 };
+}
