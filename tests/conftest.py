@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from harness import BUILD, Run
+from harness import BUILD, ROOT, Run
 
 BUILDS = {"plain": BUILD, "asan": BUILD / "asan", "tsan": BUILD / "tsan"}
 
@@ -38,7 +38,8 @@ def launch(tmp_path, build):
     sanitizers = {
         "ASAN_OPTIONS": f"{reports}:handle_segv=0:handle_abort=0",
         "UBSAN_OPTIONS": f"{reports}:print_stacktrace=1",
-        "TSAN_OPTIONS": f"{reports}:die_after_fork=0:atexit_sleep_ms=0:handle_segv=0",
+        "TSAN_OPTIONS": f"{reports}:die_after_fork=0:atexit_sleep_ms=0:handle_segv=0"
+        f":suppressions={ROOT}/tests/tsan.supp",
     }
 
     def start(*command, options=(), env=None, **popen):

@@ -27,12 +27,15 @@ struct http {
     size_t unsent;
 };
 
-static void follow(struct http *http, const struct route *route, const char *query,
+static void follow(struct http *http, const struct route *route, const struct evhttp_uri *uri,
                    struct reply *reply)
 {
-    struct request request = { .collector = http->collector, .symbols = &http->symbols };
+    struct request request = { .path = evhttp_uri_get_path(uri),
+                               .collector = http->collector,
+                               .symbols = &http->symbols };
     struct text reason = { 0 };
-    if (!route->query_keys || query_parse(query, route->query_keys, &request.query, &reason))
+    if (!route->query_keys ||
+        query_parse(evhttp_uri_get_query(uri), route->query_keys, &request.query, &reason))
         route->answer(&request, reply);
     else
         reply_error(reply, 400, text_string(&reason));
@@ -61,7 +64,7 @@ static void answer(struct http *http, struct evhttp_request *request, struct rep
     } else if (route->needs_token && http->unsent > UNSENT_MAX) {
         reply_error(reply, 503, "too many replies wait for slow clients");
     } else {
-        follow(http, route, evhttp_uri_get_query(uri), reply);
+        follow(http, route, uri, reply);
     }
     if (reply->body.failed)
         reply_error(reply, 500, "internal error");
@@ -83,6 +86,8 @@ static void on_request(struct evhttp_request *request, void *context)
     evhttp_add_header(headers, "Content-Type", reply.content_type);
     evhttp_add_header(headers, "Cache-Control", "no-store");
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+    evhttp_add_header(headers, "Content-Security-Policy",
+                      "default-src 'self'; img-src data:; frame-ancestors 'none'");
     /* The buffer takes the text itself, and frees it once it is sent. */
     if (reply.body.length && evhttp_request_get_command(request) != EVHTTP_REQ_HEAD &&
         evbuffer_add_reference(evhttp_request_get_output_buffer(request), reply.body.data,

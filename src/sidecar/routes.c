@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "formats/json_writer.h"
+#include "formats/report.h"
 #include "formats/signals_json.h"
 #include "formats/trace_json.h"
+#include "sidecar/page.h"
 
 #include <string.h>
 
@@ -45,6 +47,17 @@ static void answer_run(const struct request *request, struct reply *reply)
     answer_document(request, reply, saved_run_write_part);
 }
 
+static void answer_report(const struct request *request, struct reply *reply)
+{
+    const struct query *query = &request->query;
+    struct store scratch = { 0 };
+    const struct store *store = collector_window(request->collector, query->window_ns, &scratch);
+    if (store)
+        report_json_write(store, query->top, &reply->body);
+    reply->body.failed |= !store;
+    store_clear(&scratch);
+}
+
 static void answer_trace(const struct request *request, struct reply *reply)
 {
     uint64_t last_ns = request->query.last_ns ? request->query.last_ns : DEFAULT_TRACE_NS;
@@ -52,10 +65,29 @@ static void answer_trace(const struct request *request, struct reply *reply)
                      &reply->body);
 }
 
+static const struct page_file *find_page_file(const char *path)
+{
+    for (const struct page_file *file = page_files; file->path; file++)
+        if (strcmp(file->path, path) == 0)
+            return file;
+    return NULL;
+}
+
+static void answer_page(const struct request *request, struct reply *reply)
+{
+    const struct page_file *file = find_page_file(request->path);
+    reply->content_type = file->content_type;
+    text_add(&reply->body, file->text);
+}
+
+/* A browser cannot send the token before it has the page, which holds nothing of the run. */
+static const struct route page_route = { NULL, false, 0, answer_page };
+
 static const struct route routes[] = {
     { "/health", false, 0, answer_health },
     { "/signals", true, DOCUMENT_KEYS, answer_signals },
     { "/run", true, DOCUMENT_KEYS, answer_run },
+    { "/report", true, QUERY_WINDOW | QUERY_TOP, answer_report },
     { "/trace", true, QUERY_LAST, answer_trace },
 };
 
@@ -64,7 +96,7 @@ const struct route *route_find(const char *path)
     for (size_t i = 0; i < COUNT_OF(routes); i++)
         if (strcmp(routes[i].path, path) == 0)
             return &routes[i];
-    return NULL;
+    return find_page_file(path) ? &page_route : NULL;
 }
 
 void reply_error(struct reply *reply, int status, const char *message)

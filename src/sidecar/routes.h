@@ -13,6 +13,7 @@ struct reply {
 };
 
 struct request {
+    const char *path;
     struct collector *collector;
     struct symbol_cache *symbols;
     struct query query;

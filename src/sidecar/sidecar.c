@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "channel/messages.h"
+#include "formats/report.h"
 #include "formats/trace_json.h"
 #include "sidecar/collector.h"
 #include "sidecar/http.h"
@@ -129,6 +130,17 @@ static void save_trace(const struct sidecar *sidecar, const char *path)
     text_clear(&trace);
 }
 
+static void tell_summary(const struct sidecar *sidecar)
+{
+    struct text summary = { 0 };
+    report_brief_write(&sidecar->store, &summary);
+    char *rest = summary.failed ? NULL : summary.data;
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        if (line[0])
+            tell_user(sidecar, "%s", line);
+    text_clear(&summary);
+}
+
 static void finish(struct sidecar *sidecar)
 {
     size_t left =
@@ -143,6 +155,8 @@ static void finish(struct sidecar *sidecar)
                   strerror(-err));
     if (sidecar->run->settings->trace)
         save_trace(sidecar, sidecar->run->settings->trace);
+    if (sidecar->run->settings->summary)
+        tell_summary(sidecar);
 }
 
 void sidecar_run(const struct run *run)

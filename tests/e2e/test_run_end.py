@@ -1,6 +1,9 @@
 """What every run leaves behind: the last run, and the summary."""
 
 import json
+import os
+import pty
+import select
 
 import pytest
 
@@ -33,3 +36,26 @@ def test_a_state_folder_that_cannot_be_written_is_no_error(launch, tmp_path):
     run = launch("true", env={"XDG_STATE_HOME": str(tmp_path / "file")})
     run.finish()
     assert [line for line in run.stderr.splitlines() if "listening on" not in line] == []
+
+
+@pytest.mark.parametrize(
+    ("on_terminal", "options", "expected"),
+    [
+        (True, [], True),
+        (True, ["--no-summary"], False),
+        (False, [], False),
+        (False, ["--summary"], True),
+    ],
+)
+def test_the_summary_is_for_a_terminal_unless_told_otherwise(cuda, on_terminal, options, expected):
+    reader, writer = pty.openpty() if on_terminal else os.pipe()
+    run = cuda("kernel _Z7hottestv ns=5000", options=options, stderr=writer)
+    run.finish()
+    os.write(writer, b"the end")
+    said = b""
+    while not said.endswith(b"the end") and select.select([reader], [], [], 20)[0]:
+        said += os.read(reader, 65536)
+    os.close(reader)
+    os.close(writer)
+    assert (b"hottest" in said) == expected
+    assert not run.stdout

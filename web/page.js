@@ -1,0 +1,72 @@
+// Talks to the sidecar: the token, the polling, and the trace.
+
+import { byId } from "./dom.js";
+import { showKernels, showReport } from "./report.js";
+
+const POLL_MS = 1000;
+const ROWS = 500;
+
+let latest = null;
+let timer = null;
+let polls = 0;
+
+function notify(message) {
+  byId("notice").textContent = message;
+  byId("notice").hidden = !message;
+}
+
+function get(path) {
+  const token = sessionStorage.getItem("token");
+  return fetch(path, { headers: token ? { Authorization: `Bearer ${token}` } : {} });
+}
+
+async function refresh(isCurrent) {
+  const span = byId("window").value;
+  const reply = await get(`report?top=${ROWS}${span && `&window=${span}`}`);
+  const body = await reply.json();
+  if (!isCurrent()) return;
+  byId("login").hidden = reply.status !== 401;
+  if (reply.ok) {
+    notify("");
+    byId("report").hidden = false;
+    showReport((latest = body));
+  } else if (reply.status === 401) {
+    notify(sessionStorage.getItem("token") ? "That token is wrong." : "");
+  } else {
+    notify(`The run answered: ${body.error}.`);
+  }
+}
+
+async function poll() {
+  const number = ++polls;
+  const isCurrent = () => number === polls;
+  clearTimeout(timer);
+  try {
+    if (!document.hidden) await refresh(isCurrent);
+  } catch (problem) {
+    notify(`The run does not answer, and may have ended (${problem.message}).`);
+  }
+  if (isCurrent()) timer = setTimeout(poll, POLL_MS);
+}
+
+async function downloadTrace() {
+  try {
+    const reply = await get("trace?last=5s");
+    if (!reply.ok) throw new Error((await reply.json()).error);
+    const href = URL.createObjectURL(await reply.blob());
+    Object.assign(document.createElement("a"), { href, download: "trace.json" }).click();
+    URL.revokeObjectURL(href);
+  } catch (problem) {
+    alert(`The trace could not be fetched: ${problem.message}`);
+  }
+}
+
+byId("login").addEventListener("submit", (event) => {
+  event.preventDefault();
+  sessionStorage.setItem("token", byId("token").value);
+  poll();
+});
+byId("window").addEventListener("change", poll);
+byId("search").addEventListener("input", () => showKernels(latest));
+byId("trace").addEventListener("click", downloadTrace);
+poll();

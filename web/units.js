@@ -1,0 +1,18 @@
+// Numbers as people read them. An unknown one is a dash, never 0.
+
+const known = (format) => (value) => (value == null ? "–" : format(value));
+
+const scaled = (step, units) =>
+  known((value) => {
+    let index = 0;
+    for (; value >= step && index < units.length - 1; index++) value /= step;
+    return `${value.toFixed(!index || value >= 100 ? 0 : value >= 10 ? 1 : 2)} ${units[index]}`;
+  });
+
+export const time = scaled(1000, ["ns", "µs", "ms", "s"]);
+export const bytes = scaled(1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+export const bandwidth = scaled(1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]);
+export const count = known((value) => value.toLocaleString("en-US"));
+export const percent = known((share) => `${(share * 100).toFixed(1)}%`);
+export const whole = (unit) => known((value) => `${value.toFixed(0)}${unit}`);
+export const text = known(String);
