@@ -5,7 +5,6 @@
 #include "formats/json_writer.h"
 #include "formats/symbol_cache.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +22,13 @@ struct track {
 struct trace {
     const struct store *store;
     struct text *out;
+    uint64_t from_ns;
     uint64_t base_ns;
+    uint64_t cut_until_ns;
+    struct list chunks;
+    size_t next_chunk;
+    size_t bytes;
+    size_t label_count;
     struct text *labels; /* The JSON of each, made when it is first needed. */
     struct list tracks;
     struct table tracks_by_key;
@@ -156,46 +161,89 @@ static void find_earliest(void *context, const struct timeline_event *event)
     *earliest = MIN(*earliest, event->start_ns);
 }
 
-static void clear_trace(struct trace *trace)
+static void put_beginning(struct trace *trace)
 {
-    for (size_t i = 0; i < trace->store->timeline.labels.count; i++)
-        text_clear(&trace->labels[i]);
-    free(trace->labels);
-    for (size_t i = 0; i < trace->tracks.count; i++)
-        free(trace->tracks.items[i]);
-    list_clear(&trace->tracks);
-    table_clear(&trace->tracks_by_key);
-    symbol_cache_clear(&trace->symbols);
-}
-
-void trace_json_write(const struct store *store, uint64_t from_ns, struct text *out)
-{
-    const struct timeline *timeline = &store->timeline;
-    struct trace trace = { .store = store, .out = out, .base_ns = from_ns };
-    if (!(trace.labels = calloc(timeline->labels.count + 1, sizeof(*trace.labels)))) {
-        out->failed = true;
-        return;
-    }
-    bool cut_short = timeline->cut_until_ns > from_ns, lost = timeline->missed_at_ns > from_ns;
-    timeline_visit(timeline, from_ns, find_earliest, &trace.base_ns);
-
+    const struct timeline *timeline = &trace->store->timeline;
+    struct text *out = trace->out;
+    bool cut_short = trace->cut_until_ns > trace->from_ns,
+         lost = timeline->missed_at_ns > trace->from_ns;
     json_open(out, NULL, '{');
     json_open(out, "otherData", '{');
     json_put_bool(out, "cut_short", cut_short);
     json_put_bool(out, "lost_records", lost);
-    json_put_u64(out, "from_ns", MAX(from_ns, timeline->cut_until_ns));
-    json_put_u64(out, "base_ns", trace.base_ns);
+    json_put_u64(out, "from_ns", MAX(trace->from_ns, trace->cut_until_ns));
+    json_put_u64(out, "base_ns", trace->base_ns);
     json_close(out, '}');
     json_put_string(out, "displayTimeUnit", "ns");
     json_open(out, "traceEvents", '[');
-    put_process_names(store, out);
+    put_process_names(trace->store, out);
     if (cut_short)
-        put_notice(&trace, timeline->cut_until_ns, "The memory budget cut off what came before");
+        put_notice(trace, trace->cut_until_ns, "The memory budget cut off what came before");
     if (lost)
-        put_notice(&trace, timeline->missed_at_ns, "Records were lost before this");
-    timeline_visit(timeline, from_ns, put_event, &trace);
-    json_close(out, ']');
-    json_close(out, '}');
-    text_add_char(out, '\n');
-    clear_trace(&trace);
+        put_notice(trace, timeline->missed_at_ns, "Records were lost before this");
+}
+
+struct trace *trace_open(const struct store *store, uint64_t from_ns)
+{
+    const struct timeline *timeline = &store->timeline;
+    struct trace *trace = malloc(sizeof(*trace));
+    if (!trace)
+        return NULL;
+    *trace = (struct trace){ .store = store,
+                             .from_ns = from_ns,
+                             .base_ns = from_ns,
+                             .cut_until_ns = timeline->cut_until_ns };
+    ssize_t bytes = timeline_copy_chunks(timeline, from_ns, &trace->chunks);
+    if (bytes < 0 ||
+        !(trace->labels = calloc(timeline->labels.count + 1, sizeof(*trace->labels)))) {
+        trace_close(trace);
+        return NULL;
+    }
+    trace->bytes = (size_t)bytes;
+    trace->label_count = timeline->labels.count;
+    for (size_t i = 0; i < trace->chunks.count; i++)
+        timeline_visit_chunk(trace->chunks.items[i], from_ns, find_earliest, &trace->base_ns);
+    return trace;
+}
+
+bool trace_write_piece(struct trace *trace, struct text *out)
+{
+    trace->out = out;
+    if (trace->next_chunk)
+        text_add_char(out, '\n'); /* In an empty text, the next value would get no comma. */
+    else
+        put_beginning(trace);
+    if (trace->next_chunk < trace->chunks.count)
+        timeline_visit_chunk(trace->chunks.items[trace->next_chunk], trace->from_ns, put_event,
+                             trace);
+    if (++trace->next_chunk < trace->chunks.count)
+        return true;
+    text_add(out, "]}\n");
+    return false;
+}
+
+size_t trace_bytes(const struct trace *trace)
+{
+    return trace->bytes;
+}
+
+static void free_items(struct list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    list_clear(list);
+}
+
+void trace_close(struct trace *trace)
+{
+    if (!trace)
+        return;
+    for (size_t i = 0; i < trace->label_count; i++)
+        text_clear(&trace->labels[i]);
+    free(trace->labels);
+    free_items(&trace->chunks);
+    free_items(&trace->tracks);
+    table_clear(&trace->tracks_by_key);
+    symbol_cache_clear(&trace->symbols);
+    free(trace);
 }

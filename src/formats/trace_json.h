@@ -4,7 +4,19 @@
 
 #include "store/store.h"
 
-/* Fills an empty text with the events that end after `from_ns`; check its `failed`. */
-void trace_json_write(const struct store *store, uint64_t from_ns, struct text *out);
+/* A trace can be 40 times the size of its events, so it is written in pieces. */
+struct trace;
+
+/*
+ * Of the events that the store has now and that end after `from_ns`. The store may change, but must
+ * outlast the trace. NULL without memory.
+ */
+struct trace *trace_open(const struct store *store, uint64_t from_ns);
+/* Adds the next piece, and returns false if that was the last. Check the text's `failed`. */
+bool trace_write_piece(struct trace *trace, struct text *out);
+/* Of its copy of the events. */
+size_t trace_bytes(const struct trace *trace);
+/* Accepts NULL. */
+void trace_close(struct trace *trace);
 
 #endif

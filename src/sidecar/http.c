@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "sidecar/access.h"
 #include "sidecar/routes.h"
+#include "sidecar/trace_stream.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -88,6 +89,10 @@ static void on_request(struct evhttp_request *request, void *context)
     evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
     evhttp_add_header(headers, "Content-Security-Policy",
                       "default-src 'self'; img-src data:; frame-ancestors 'none'");
+    if (reply.trace) {
+        trace_stream_start(request, reply.trace, &http->unsent);
+        return;
+    }
     /* The buffer takes the text itself, and frees it once it is sent. */
     if (reply.body.length && evhttp_request_get_command(request) != EVHTTP_REQ_HEAD &&
         evbuffer_add_reference(evhttp_request_get_output_buffer(request), reply.body.data,

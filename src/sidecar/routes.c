@@ -61,8 +61,8 @@ static void answer_report(const struct request *request, struct reply *reply)
 static void answer_trace(const struct request *request, struct reply *reply)
 {
     uint64_t last_ns = request->query.last_ns ? request->query.last_ns : DEFAULT_TRACE_NS;
-    trace_json_write(collector_current(request->collector), clock_unix_ns() - last_ns,
-                     &reply->body);
+    reply->trace = trace_open(collector_current(request->collector), clock_unix_ns() - last_ns);
+    reply->body.failed |= !reply->trace;
 }
 
 static const struct page_file *find_page_file(const char *path)

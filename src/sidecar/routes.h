@@ -10,6 +10,7 @@ struct reply {
     int status;
     const char *content_type;
     struct text body;
+    struct trace *trace; /* Unless NULL, it is sent piece by piece instead of the body. */
 };
 
 struct request {

@@ -121,13 +121,16 @@ static int serve(struct sidecar *sidecar)
 static void save_trace(const struct sidecar *sidecar, const char *path)
 {
     uint64_t now = clock_unix_ns(), latest = sidecar->store.timeline.latest_ns;
-    struct text trace = { 0 };
-    trace_json_write(&sidecar->store, (latest > TRACE_NS ? MIN(latest, now) : now) - TRACE_NS,
-                     &trace);
-    int err = trace.failed ? -ENOMEM : file_replace(path, trace.data, trace.length, 0666);
+    uint64_t end = latest > TRACE_NS ? MIN(latest, now) : now;
+    struct trace *trace = trace_open(&sidecar->store, end - TRACE_NS);
+    struct text text = { .failed = !trace };
+    while (!text.failed && trace_write_piece(trace, &text))
+        continue;
+    trace_close(trace);
+    int err = text.failed ? -ENOMEM : file_replace(path, text.data, text.length, 0666);
     if (err)
         tell_user(sidecar, "cannot save the trace to %s: %s", path, strerror(-err));
-    text_clear(&trace);
+    text_clear(&text);
 }
 
 static void tell_summary(const struct sidecar *sidecar)

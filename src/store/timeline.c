@@ -4,6 +4,7 @@
 #include "store/names.h"
 #include "store/varint.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,7 @@
 #define EVENT_BYTES_MAX (6 * VARINT_MAX)
 
 /* Each event is written as its difference from the one before, which takes about eight bytes. */
-struct chunk {
+struct timeline_chunk {
     uint64_t latest_ns;
     size_t size;
     uint8_t bytes[CHUNK_BYTES];
@@ -63,10 +64,10 @@ uint32_t timeline_label(struct timeline *timeline, struct table *names, enum met
     return holder->timeline_label;
 }
 
-static struct chunk *chunk_with_room(struct timeline *timeline, size_t budget)
+static struct timeline_chunk *chunk_with_room(struct timeline *timeline, size_t budget)
 {
     struct list *chunks = &timeline->chunks;
-    struct chunk *chunk = chunks->count ? chunks->items[chunks->count - 1] : NULL;
+    struct timeline_chunk *chunk = chunks->count ? chunks->items[chunks->count - 1] : NULL;
     if (chunk && chunk->size + EVENT_BYTES_MAX <= CHUNK_BYTES)
         return chunk;
     if (chunks->count && (chunks->count + 1) * sizeof(*chunk) > budget) {
@@ -87,7 +88,7 @@ static struct chunk *chunk_with_room(struct timeline *timeline, size_t budget)
 void timeline_add(struct timeline *timeline, const struct timeline_event *event, size_t budget)
 {
     uint64_t end_ns = event->start_ns + event->nanoseconds;
-    struct chunk *chunk = event->label ? chunk_with_room(timeline, budget) : NULL;
+    struct timeline_chunk *chunk = event->label ? chunk_with_room(timeline, budget) : NULL;
     if (!chunk) {
         timeline->cut_until_ns = MAX(timeline->cut_until_ns, end_ns);
         return;
@@ -125,18 +126,31 @@ static void take_event(const uint8_t **next, struct timeline_event *event)
     event->nanoseconds = varint_take(next);
 }
 
-void timeline_visit(const struct timeline *timeline, uint64_t from_ns,
-                    void (*visit)(void *context, const struct timeline_event *event), void *context)
+ssize_t timeline_copy_chunks(const struct timeline *timeline, uint64_t from_ns, struct list *out)
 {
     for (size_t i = 0; i < timeline->chunks.count; i++) {
-        const struct chunk *chunk = timeline->chunks.items[i];
-        struct timeline_event event = { 0 };
-        const uint8_t *next = chunk->bytes;
-        while (chunk->latest_ns > from_ns && next < chunk->bytes + chunk->size) {
-            take_event(&next, &event);
-            if (event.start_ns + event.nanoseconds > from_ns)
-                visit(context, &event);
+        const struct timeline_chunk *chunk = timeline->chunks.items[i];
+        if (chunk->latest_ns <= from_ns)
+            continue;
+        struct timeline_chunk *copy = malloc(sizeof(*copy));
+        if (!copy || list_add(out, copy) < 0) {
+            free(copy);
+            return -ENOMEM;
         }
+        *copy = *chunk;
+    }
+    return (ssize_t)(out->count * sizeof(struct timeline_chunk));
+}
+
+void timeline_visit_chunk(const struct timeline_chunk *chunk, uint64_t from_ns,
+                          void (*visit)(void *context, const struct timeline_event *event),
+                          void *context)
+{
+    struct timeline_event event = { 0 };
+    for (const uint8_t *next = chunk->bytes; next < chunk->bytes + chunk->size;) {
+        take_event(&next, &event);
+        if (event.start_ns + event.nanoseconds > from_ns)
+            visit(context, &event);
     }
 }
 

@@ -5,6 +5,10 @@
 #include "store/metrics.h"
 #include "store/profile.h"
 
+#include <sys/types.h>
+
+struct timeline_chunk;
+
 /* What an event is. Past a limit, new kinds of events are all named "other". */
 struct timeline_label {
     enum metric metric;
@@ -42,10 +46,16 @@ uint32_t timeline_label(struct timeline *timeline, struct table *names, enum met
                         struct frame *frame, struct frame *variant);
 /* Drops the oldest events to stay within `budget` bytes. */
 void timeline_add(struct timeline *timeline, const struct timeline_event *event, size_t budget);
-/* Visits the events that end after `from_ns`, in the order in which they were added. */
-void timeline_visit(const struct timeline *timeline, uint64_t from_ns,
-                    void (*visit)(void *context, const struct timeline_event *event),
-                    void *context);
 void timeline_clear(struct timeline *timeline, struct table *names);
+
+/*
+ * Fills an empty list with copies of the chunks in which an event ends after `from_ns`, oldest
+ * first. The caller frees each. Returns their bytes, or -ENOMEM.
+ */
+ssize_t timeline_copy_chunks(const struct timeline *timeline, uint64_t from_ns, struct list *out);
+/* Visits those events of one chunk. */
+void timeline_visit_chunk(const struct timeline_chunk *chunk, uint64_t from_ns,
+                          void (*visit)(void *context, const struct timeline_event *event),
+                          void *context);
 
 #endif

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 import time
 
 import pytest
@@ -73,3 +74,20 @@ def test_a_trace_that_cannot_be_written_stops_the_run_before_it_starts(launch, t
     assert run.process.wait(20) == 1
     assert "cannot write" in run.stderr
     assert not run.stdout
+
+
+@pytest.mark.sanitized
+def test_a_long_trace_comes_in_pieces_and_a_client_may_leave_or_stall(cuda):
+    run = cuda("threads 2 { kernel k length=100 grid=1 count=25000 }")
+    run.signals_when(lambda s: s.kernels() and sum(s.kernels().values()) == 50_000)
+
+    def begin():
+        client = socket.create_connection(("127.0.0.1", run.port), timeout=20)
+        client.sendall(b"GET /trace?last=10m HTTP/1.1\r\n\r\n")
+        assert client.recv(12) == b"HTTP/1.1 200"
+        return client
+
+    begin().close()
+    with begin():
+        assert len(slices(json.loads(run.get("/trace?last=10m")))) == 50_000
+        run.finish()
