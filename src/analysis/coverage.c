@@ -50,3 +50,14 @@ double graph_kernel_scale(const struct store *store, const struct series *graph_
         return 0;
     return ratio((double)graph->samples, (double)graph_kernels->number) * scale_of(store, graphs);
 }
+
+double data_age_ns(const struct store *store)
+{
+    double age_ns = NAN;
+    for (size_t i = 0; i < store->metrics.all.count; i++) {
+        const struct series *series = store->metrics.all.items[i];
+        if (series_is(series, M_cuda_data_age_nanoseconds))
+            age_ns = fmax(age_ns, (double)series->number);
+    }
+    return age_ns;
+}

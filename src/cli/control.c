@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/live_run.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,10 +37,7 @@ static int control(char **words, enum request request, const char *arguments,
         return EXIT_USAGE;
 
     struct live_run run;
-    int err = live_run_find(&run, (pid_t)pid);
-    if (err == -ENOENT)
-        log_message("you have no run on this machine; graphsignal-run starts one");
-    if (err || !live_run_ask(&run, request, mode))
+    if (!live_run_require(&run, (pid_t)pid) || !live_run_ask(&run, request, mode))
         return EXIT_FAILURE;
     if (request == REQUEST_DESCRIBE)
         printf("%s%s\n", graph_mode_name(run.answer.control.graph_mode),

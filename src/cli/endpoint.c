@@ -28,7 +28,9 @@ bool endpoint_is_url(const char *word)
 
 void endpoint_from_address(struct endpoint *endpoint, const char *host, uint16_t port)
 {
-    *endpoint = (struct endpoint){ .port = port, .timeout_ms = ENDPOINT_TIMEOUT_MS };
+    *endpoint = (struct endpoint){ .port = port,
+                                   .max_bytes = DOCUMENT_MAX_BYTES,
+                                   .timeout_ms = ENDPOINT_TIMEOUT_MS };
     string_copy(endpoint->host, sizeof(endpoint->host), host);
 }
 
@@ -115,7 +117,7 @@ static void run_exchange(struct exchange *exchange, const struct endpoint *endpo
     struct evhttp_request *request = connection ? evhttp_request_new(on_reply, exchange) : NULL;
     if (request) {
         evhttp_connection_set_max_headers_size(connection, MAX_HEADER_BYTES);
-        evhttp_connection_set_max_body_size(connection, DOCUMENT_MAX_BYTES);
+        evhttp_connection_set_max_body_size(connection, (ev_ssize_t)endpoint->max_bytes);
         evhttp_request_set_error_cb(request, on_error);
         add_headers(request, endpoint);
     }

@@ -12,6 +12,7 @@ struct endpoint {
     uint16_t port;
     char path[1024];  /* From a URL; "" for none and for "/". */
     char query[1024]; /* From a URL, without its "?". */
+    size_t max_bytes; /* Of a reply. */
     int timeout_ms;   /* For a whole request. */
 };
 

@@ -82,3 +82,11 @@ int live_run_find(struct live_run *run, pid_t pid)
     }
     return live_run_ask(run, REQUEST_DESCRIBE, 0) ? 0 : -EIO;
 }
+
+bool live_run_require(struct live_run *run, pid_t pid)
+{
+    int err = live_run_find(run, pid);
+    if (err == -ENOENT)
+        log_message("you have no run on this machine; graphsignal-run starts one");
+    return !err;
+}

@@ -20,6 +20,8 @@ struct live_run {
  * -ENOENT if there is no run at all, or another negative errno after saying what is wrong.
  */
 int live_run_find(struct live_run *run, pid_t pid);
+/* The same, but also says so if there is no run. Returns whether it found one. */
+bool live_run_require(struct live_run *run, pid_t pid);
 /* Says what the run had to say. Returns false if it refused or did not answer. */
 bool live_run_ask(struct live_run *run, enum request request, enum graph_mode mode);
 

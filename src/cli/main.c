@@ -15,6 +15,10 @@ static const struct command {
     const char *summary;
 } commands[] = {
     { "run", command_run, "Profile a command (also: graphsignal-run)" },
+    { "report", command_report, "Show where the GPU's time goes, and what is wrong" },
+    { "diff", command_diff, "Compare two runs" },
+    { "record", command_record, "Save what a live run does for a while" },
+    { "trace", command_trace, "Save a live run's last seconds as a timeline" },
     { "mode", command_mode, "Change how a live run traces CUDA graphs" },
     { "pause", command_pause, "Stop tracing in a live run" },
     { "resume", command_resume, "Start tracing again" },

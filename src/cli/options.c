@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -9,6 +10,7 @@
 #include <string.h>
 
 #define LONGEST_WORD 40
+#define LONGEST_DURATION_NS 1e18
 
 static size_t edit_distance(const char *typed, const char *known)
 {
@@ -162,5 +164,52 @@ bool option_to_u64(const struct option_value *value, uint64_t smallest, uint64_t
         return true;
     log_message("%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
                 value->origin, smallest, largest, value->text);
+    return false;
+}
+
+/* Returns what follows a plain decimal number, or NULL if there is none. */
+static const char *read_decimal(const char *text, double *number)
+{
+    char *end;
+    *number = strtod(text, &end);
+    return end != text && end == text + strspn(text, "0123456789.") ? end : NULL;
+}
+
+bool option_to_duration(const struct option_value *value, uint64_t *ns)
+{
+    static const struct {
+        const char *name;
+        uint64_t ns;
+    } units[] = { { "", NS_PER_S },
+                  { "ms", NS_PER_MS },
+                  { "s", NS_PER_S },
+                  { "m", 60 * NS_PER_S },
+                  { "h", 3600 * NS_PER_S } };
+    if (!value->text)
+        return true;
+    double number;
+    const char *unit = read_decimal(value->text, &number);
+    for (size_t i = 0; unit && i < COUNT_OF(units); i++) {
+        double product = number * (double)units[i].ns;
+        if (strcmp(unit, units[i].name) == 0 && product >= 1 && product <= LONGEST_DURATION_NS) {
+            *ns = (uint64_t)product;
+            return true;
+        }
+    }
+    log_message("%s must be a duration such as 30s or 2m, not '%s'", value->origin, value->text);
+    return false;
+}
+
+bool option_to_share(const struct option_value *value, double *share)
+{
+    if (!value->text)
+        return true;
+    double percent;
+    const char *sign = read_decimal(value->text, &percent);
+    if (sign && (!sign[0] || strcmp(sign, "%") == 0)) {
+        *share = percent / 100;
+        return true;
+    }
+    log_message("%s must be a percentage such as 5, not '%s'", value->origin, value->text);
     return false;
 }

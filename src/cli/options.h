@@ -45,6 +45,10 @@ enum options_result options_read(const struct usage *usage, char **words,
 /* Leaves *out alone if the value is absent. Says what is wrong and returns false if it is bad. */
 bool option_to_u64(const struct option_value *value, uint64_t smallest, uint64_t largest,
                    uint64_t *out);
+/* The same for "30s", "500ms", "2m", "1h" or a number of seconds. */
+bool option_to_duration(const struct option_value *value, uint64_t *ns);
+/* The same for a percentage, with or without its sign: "5" gives 0.05. */
+bool option_to_share(const struct option_value *value, double *share);
 
 bool option_is_help(const char *word);
 bool option_is_version(const char *word);

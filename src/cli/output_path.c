@@ -44,3 +44,12 @@ bool output_path_resolve(const char *given, char resolved[PATH_MAX])
         log_message("cannot write %s: %s", given, strerror(-err));
     return !err;
 }
+
+bool output_path_write(const char *path, struct text *content)
+{
+    int err = content->failed ? -ENOMEM : file_replace(path, content->data, content->length, 0666);
+    if (err)
+        log_message("cannot write %s: %s", path, strerror(-err));
+    text_clear(content);
+    return !err;
+}

@@ -1,0 +1,35 @@
+/* change.h: how one kernel, graph or copy differs between two runs. NaN stands for unknown. */
+#ifndef ANALYSIS_CHANGE_H
+#define ANALYSIS_CHANGE_H
+
+#include "analysis/rows.h"
+
+/* With fewer calls than this in a run, it may be warm-up, and says nothing. */
+#define FEWEST_CALLS 10
+
+enum side {
+    BEFORE,
+    AFTER,
+    SIDES,
+};
+
+struct change {
+    const char *name;
+    const char *label;
+    const struct row *rows[SIDES]; /* NULL where it is absent, and in a sum of rows. */
+    double ns[SIDES];
+    double shares[SIDES];
+    double change; /* In time per call: 0.2 is 20% slower. */
+    double noise;  /* The largest change that means nothing. */
+    bool mix_differs;
+    bool beyond_noise;
+    bool fails;
+};
+
+/* Sets `change`, `noise` and `mix_differs` from `rows`, by their samples alone. */
+void change_measure(struct change *change);
+/* "slower", "faster", "same", "appeared", "went" or "unknown". */
+const char *change_verdict(const struct change *change);
+double change_mean_ns(const struct change *change, enum side side);
+
+#endif

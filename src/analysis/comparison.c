@@ -1,0 +1,358 @@
+#include "analysis/comparison.h"
+
+#include "analysis/units.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Two runs of one program differ by this much, however many calls they have. */
+#define LEAST_NOISE 0.03
+#define LEAST_NOISE_UNSTEADY_CLOCK 0.05
+#define LEAST_NOISE_OF_COPIES 0.25
+#define SAME_CLOCK 0.02
+#define SIGNIFICANT_SHARE 0.01
+
+static bool is_selected(const struct comparison *comparison, const struct row *row)
+{
+    const char *glob = comparison->rules.glob, *function = row->symbol.function;
+    return !glob || !fnmatch(glob, row->name, 0) || !fnmatch(glob, row_label(row), 0) ||
+           (function && !fnmatch(glob, function, 0));
+}
+
+static struct change *add_change(struct list *changes, const char *name, const char *label)
+{
+    struct change *change = malloc(sizeof(*change));
+    if (!change || list_add(changes, change) < 0) {
+        free(change);
+        return NULL;
+    }
+    *change = (struct change){ .name = name, .label = label };
+    return change;
+}
+
+static int pair_rows(const struct comparison *comparison, const struct rows *before,
+                     const struct rows *after, struct list *changes)
+{
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct rows *rows = side == BEFORE ? before : after;
+        for (size_t i = 0; i < rows->ranked.count; i++) {
+            const struct row *row = rows_at(rows, i);
+            if (side == AFTER && rows_find(before, row->name))
+                continue;
+            struct change *change = add_change(changes, row->name, row_label(row));
+            if (!change)
+                return -ENOMEM;
+            for (enum side at = 0; at < SIDES; at++) {
+                change->rows[at] = rows_find(at == BEFORE ? before : after, row->name);
+                change->ns[at] = change->rows[at] ? change->rows[at]->ns : 0;
+                change->shares[at] = summary_share(&comparison->runs[at], change->ns[at]);
+            }
+            change_measure(change);
+        }
+    }
+    return 0;
+}
+
+static const struct row *either_row(const struct change *change)
+{
+    return change->rows[change->rows[BEFORE] ? BEFORE : AFTER];
+}
+
+static double larger_share(const struct change *change)
+{
+    return fmax(change->shares[BEFORE], change->shares[AFTER]);
+}
+
+static double mean_clock(const struct summary *run)
+{
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < run->gpus.count; i++) {
+        const struct gpu *gpu = run->gpus.items[i];
+        bool used = gpu->busy_ns > 0 || isnan(summary_busy_share(run));
+        if (used && gpu->readings[READING_CLOCK] > 0) {
+            sum += gpu->readings[READING_CLOCK];
+            count++;
+        }
+    }
+    return ratio(sum, count);
+}
+
+/* What the clocks would do to a kernel that is bound by them; 0 if they agree or are unknown. */
+static double clock_effect(const struct comparison *comparison)
+{
+    double effect =
+        mean_clock(&comparison->runs[BEFORE]) / mean_clock(&comparison->runs[AFTER]) - 1;
+    return fabs(effect) > SAME_CLOCK ? effect : 0;
+}
+
+static bool is_throttled(const struct summary *run)
+{
+    for (size_t i = 0; i < run->gpus.count; i++)
+        if (gpu_throttle_reasons(run->gpus.items[i]) & (THROTTLE_POWER_CAP | THROTTLE_HARMFUL))
+            return true;
+    return false;
+}
+
+/*
+ * The clocks are single readings, perhaps of a GPU that had finished. A real change of clock moves
+ * more than one kernel, so the second largest move shows how much of it to believe.
+ */
+static double clock_allowance(const struct comparison *comparison)
+{
+    double effect = clock_effect(comparison), largest = 0, second = 0;
+    size_t compared = 0;
+    const struct list *lists[] = { &comparison->kernels, &comparison->graphs };
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t i = 0; i < lists[list]->count; i++) {
+            const struct change *change = lists[list]->items[i];
+            if (isnan(change->noise) || larger_share(change) < SIGNIFICANT_SHARE)
+                continue;
+            double move = effect > 0 ? change->change : -change->change;
+            second = fmax(second, fmin(largest, move));
+            largest = fmax(largest, move);
+            compared++;
+        }
+    }
+    return compared < 2 ? effect : copysign(fmin(fabs(effect), 2 * second), effect);
+}
+
+static void judge(struct list *changes, double least_noise, double allowance)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        struct change *change = changes->items[i];
+        if (!isnan(change->noise))
+            change->noise = fmax(change->noise, least_noise) +
+                            (allowance * change->change > 0 ? fabs(allowance) : 0);
+        if (change->rows[BEFORE] && change->rows[AFTER])
+            change->beyond_noise = fabs(change->change) > change->noise;
+        else
+            change->beyond_noise = either_row(change)->measured->samples >= FEWEST_CALLS &&
+                                   larger_share(change) >= SIGNIFICANT_SHARE;
+    }
+}
+
+static void keep_selected(const struct comparison *comparison, struct list *changes)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        if (is_selected(comparison, either_row(changes->items[i])))
+            changes->items[kept++] = changes->items[i];
+        else
+            free(changes->items[i]);
+    }
+    changes->count = kept;
+}
+
+/* The part of a row that counts towards a category: a graph's kernels count for themselves. */
+static double own_ns(const struct row *row)
+{
+    return row ? fmax(0, row->ns - (row->kernels ? row->kernels->ns : 0)) : 0;
+}
+
+/* The change of the rows of a category, or with NULL of all, weighted by their time before. */
+static void sum_up(const struct comparison *comparison, const char *category, struct change *sum)
+{
+    double weight = 0, change_ns = 0, noise_ns = 0;
+    const struct list *lists[] = { &comparison->kernels, &comparison->graphs };
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t i = 0; i < lists[list]->count; i++) {
+            const struct change *part = lists[list]->items[i];
+            const char *name = lists[list] == &comparison->graphs
+                                   ? IN_GRAPHS
+                                   : category_name(either_row(part)->symbol.category);
+            if (category && strcmp(category, name) != 0)
+                continue;
+            for (enum side side = 0; side < SIDES; side++)
+                sum->ns[side] += own_ns(part->rows[side]);
+            /* What is left of an opened graph does not change as the graph does. */
+            if (isnan(part->noise) || (category && part->rows[BEFORE]->kernels))
+                continue;
+            double ns = own_ns(part->rows[BEFORE]);
+            weight += ns;
+            change_ns += ns * part->change;
+            noise_ns += ns * part->noise;
+        }
+    }
+    for (enum side side = 0; side < SIDES; side++)
+        sum->shares[side] = summary_share(&comparison->runs[side], sum->ns[side]);
+    sum->change = ratio(change_ns, weight);
+    sum->noise = ratio(noise_ns, weight);
+    sum->beyond_noise = fabs(sum->change) > sum->noise;
+}
+
+static int add_categories(struct comparison *comparison)
+{
+    for (enum category i = 0; i <= CATEGORY_COUNT; i++) {
+        const char *name = i < CATEGORY_COUNT ? category_name(i) : IN_GRAPHS;
+        struct change sum = { .name = name, .label = name };
+        sum_up(comparison, name, &sum);
+        if (sum.ns[BEFORE] == 0 && sum.ns[AFTER] == 0)
+            continue;
+        struct change *change = add_change(&comparison->categories, name, name);
+        if (!change)
+            return -ENOMEM;
+        *change = sum;
+    }
+    return 0;
+}
+
+static bool modes_differ(const struct comparison *comparison)
+{
+    const char *before = comparison->runs[BEFORE].mode, *after = comparison->runs[AFTER].mode;
+    return before && after && strcmp(before, after) != 0;
+}
+
+static void find_failures(struct comparison *comparison)
+{
+    const struct comparison_rules *rules = &comparison->rules;
+    struct list *lists[] = { &comparison->kernels, &comparison->graphs };
+    double added_share = 0; /* New work that does not just replace work that went. */
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t i = 0; i < lists[list]->count; i++) {
+            const struct change *change = lists[list]->items[i];
+            if (change->beyond_noise && !(change->rows[BEFORE] && change->rows[AFTER]))
+                added_share +=
+                    change->rows[AFTER] ? change->shares[AFTER] : -change->shares[BEFORE];
+        }
+    }
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t i = 0; i < lists[list]->count; i++) {
+            struct change *change = lists[list]->items[i];
+            bool appeared = !change->rows[BEFORE] && !modes_differ(comparison);
+            change->fails = change->beyond_noise &&
+                            (appeared ? added_share : change->change) > rules->fail_above &&
+                            (rules->glob || larger_share(change) >= SIGNIFICANT_SHARE);
+            comparison->failures += change->fails;
+        }
+    }
+}
+
+static double weight_of(const struct change *change)
+{
+    double weight = change->shares[BEFORE] * change->change;
+    weight = isnan(weight) ? larger_share(change) : weight;
+    return isnan(weight) ? 0 : fabs(weight);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct change *a = left, *b = right;
+    if (a->fails != b->fails)
+        return b->fails - a->fails;
+    if (a->beyond_noise != b->beyond_noise)
+        return b->beyond_noise - a->beyond_noise;
+    double first = a->beyond_noise ? weight_of(a) : a->ns[BEFORE] + a->ns[AFTER];
+    double second = b->beyond_noise ? weight_of(b) : b->ns[BEFORE] + b->ns[AFTER];
+    return first != second ? (first < second) - (first > second) : strcmp(a->name, b->name);
+}
+
+static struct text *add_caveat(struct comparison *comparison, const char *id)
+{
+    struct caveat *caveat = &comparison->caveats[comparison->caveat_count++];
+    caveat->id = id;
+    return &caveat->message;
+}
+
+static const char *gpu_name(const struct summary *run)
+{
+    const struct gpu *gpu = run->gpus.count ? run->gpus.items[0] : NULL;
+    return gpu && gpu->name ? gpu->name : "unknown GPU";
+}
+
+static size_t count_changed_mixes(const struct list *changes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = changes->items[i];
+        count += change->mix_differs && larger_share(change) >= SIGNIFICANT_SHARE;
+    }
+    return count;
+}
+
+static void add_caveats(struct comparison *comparison)
+{
+    const struct summary *before = &comparison->runs[BEFORE], *after = &comparison->runs[AFTER];
+    if (before->gpus.count != after->gpus.count || strcmp(gpu_name(before), gpu_name(after)) != 0)
+        text_printf(add_caveat(comparison, "gpu"), "The GPUs differ: %zu x %s, then %zu x %s.",
+                    before->gpus.count, gpu_name(before), after->gpus.count, gpu_name(after));
+    if (clock_effect(comparison) != 0)
+        text_printf(add_caveat(comparison, "clocks"),
+                    "The last readings of the SM clock differ: %.0f, then %.0f MHz.",
+                    mean_clock(before), mean_clock(after));
+    if (modes_differ(comparison))
+        text_printf(
+            add_caveat(comparison, "mode"),
+            "The modes differ: %s, then %s. Kernels and graphs appear or go for that alone.",
+            before->mode, after->mode);
+    size_t mixes =
+        count_changed_mixes(&comparison->kernels) + count_changed_mixes(&comparison->graphs);
+    if (mixes)
+        text_printf(
+            add_caveat(comparison, "shapes"),
+            "The mix of launch shapes differs in %zu of the rows (*). Where most shapes are "
+            "in both runs, the change is taken shape by shape.",
+            mixes);
+    if (before->coverage < 1 || after->coverage < 1)
+        text_printf(add_caveat(comparison, "coverage"),
+                    "Only a part of the time was traced: %s, then %s.",
+                    as_percent(before->coverage).text, as_percent(after->coverage).text);
+    if (before->losses.count || after->losses.count)
+        text_add(add_caveat(comparison, "lost_records"),
+                 "Records were lost, so shares may be off.");
+}
+
+int comparison_make(struct comparison *comparison, const struct store stores[SIDES],
+                    const struct comparison_rules *rules)
+{
+    *comparison =
+        (struct comparison){ .rules = *rules, .total = { .name = "total", .label = "total" } };
+    struct summary *before = &comparison->runs[BEFORE], *after = &comparison->runs[AFTER];
+    int err = summary_make(before, &stores[BEFORE]);
+    if (err || (err = summary_make(after, &stores[AFTER])) ||
+        (err = pair_rows(comparison, &before->kernels, &after->kernels, &comparison->kernels)) ||
+        (err = pair_rows(comparison, &before->graphs, &after->graphs, &comparison->graphs)) ||
+        (err = pair_rows(comparison, &before->copies, &after->copies, &comparison->copies)))
+        return err;
+
+    bool unsteady = clock_effect(comparison) != 0 || is_throttled(before) || is_throttled(after);
+    double least_noise = unsteady ? LEAST_NOISE_UNSTEADY_CLOCK : LEAST_NOISE;
+    double allowance = clock_allowance(comparison);
+    judge(&comparison->kernels, least_noise, allowance);
+    judge(&comparison->graphs, least_noise, allowance);
+    judge(&comparison->copies, LEAST_NOISE_OF_COPIES, 0);
+    keep_selected(comparison, &comparison->kernels);
+    keep_selected(comparison, &comparison->graphs);
+    keep_selected(comparison, &comparison->copies);
+
+    sum_up(comparison, NULL, &comparison->total);
+    err = add_categories(comparison);
+    find_failures(comparison);
+    add_caveats(comparison);
+    list_sort(&comparison->categories, compare_changes);
+    list_sort(&comparison->kernels, compare_changes);
+    list_sort(&comparison->graphs, compare_changes);
+    list_sort(&comparison->copies, compare_changes);
+    return err;
+}
+
+static void clear_changes(struct list *changes)
+{
+    for (size_t i = 0; i < changes->count; i++)
+        free(changes->items[i]);
+    list_clear(changes);
+}
+
+void comparison_clear(struct comparison *comparison)
+{
+    clear_changes(&comparison->categories);
+    clear_changes(&comparison->kernels);
+    clear_changes(&comparison->graphs);
+    clear_changes(&comparison->copies);
+    for (size_t i = 0; i < comparison->caveat_count; i++)
+        text_clear(&comparison->caveats[i].message);
+    summary_clear(&comparison->runs[BEFORE]);
+    summary_clear(&comparison->runs[AFTER]);
+}

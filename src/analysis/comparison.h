@@ -1,0 +1,40 @@
+/* comparison.h: what changed between two runs. docs/views.md tells what counts as noise. */
+#ifndef ANALYSIS_COMPARISON_H
+#define ANALYSIS_COMPARISON_H
+
+#include "analysis/change.h"
+#include "analysis/summary.h"
+
+#define CAVEAT_KINDS 6
+
+struct comparison_rules {
+    const char *glob;  /* Or NULL. */
+    double fail_above; /* A share, or NaN. */
+};
+
+/* A reason why the runs may not be comparable. */
+struct caveat {
+    const char *id;
+    struct text message;
+};
+
+struct comparison {
+    struct comparison_rules rules;
+    struct summary runs[SIDES];
+    struct change total;
+    /* Lists of changes: those beyond noise first, then by the time that they gain or lose. */
+    struct list categories;
+    struct list kernels;
+    struct list graphs;
+    struct list copies;
+    size_t failures;
+    struct caveat caveats[CAVEAT_KINDS];
+    size_t caveat_count;
+};
+
+/* It points into the two stores. Returns 0 or -ENOMEM; clear it either way. */
+int comparison_make(struct comparison *comparison, const struct store stores[SIDES],
+                    const struct comparison_rules *rules);
+void comparison_clear(struct comparison *comparison);
+
+#endif

@@ -1,0 +1,137 @@
+#include "cli/load.h"
+
+#include "base/log.h"
+#include "formats/document.h"
+#include "formats/run_reader.h"
+#include "sidecar/last_run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int read_all(int fd, struct text *bytes)
+{
+    struct stat file;
+    if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && (size_t)file.st_size > DOCUMENT_MAX_BYTES)
+        return -EFBIG;
+    char chunk[65536];
+    for (ssize_t size; (size = read(fd, chunk, sizeof(chunk))) != 0;) {
+        if (size < 0 && errno != EINTR)
+            return -errno;
+        text_add_bytes(bytes, chunk, (size_t)MAX(size, 0));
+        if (bytes->failed || bytes->length > DOCUMENT_MAX_BYTES)
+            return bytes->failed ? -ENOMEM : -EFBIG;
+    }
+    return 0;
+}
+
+static bool load_file(struct store *store, const char *path, struct text *problem)
+{
+    struct text bytes = { 0 };
+    bool from_stdin = strcmp(path, "-") == 0;
+    int fd = from_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    int err = fd < 0 ? -errno : read_all(fd, &bytes);
+    if (fd >= 0 && !from_stdin)
+        close(fd);
+    if (err == -EFBIG)
+        text_printf(problem, "it is larger than %d MiB", DOCUMENT_MAX_MIB);
+    else if (err)
+        text_add(problem, strerror(-err));
+    bool loaded = !err && run_read(&bytes, store, problem);
+    text_clear(&bytes);
+    return loaded;
+}
+
+bool load_route(struct store *store, const struct endpoint *endpoint, const char *path,
+                struct text *problem)
+{
+    struct text body = { 0 };
+    bool loaded = endpoint_get(endpoint, path, NULL, &body, problem) == 200 &&
+                  run_read(&body, store, problem);
+    text_clear(&body);
+    return loaded;
+}
+
+static bool load_endpoint(struct store *store, const struct endpoint *endpoint, const char *window,
+                          struct text *problem)
+{
+    struct text query = { 0 }, body = { 0 };
+    if (window)
+        text_printf(&query, "window=%s", window);
+    /* /run has the detail that /signals lacks, but Graphsignal does not serve it. */
+    bool usual = !endpoint->path[0] || strcmp(endpoint->path, "/signals") == 0;
+    int status =
+        endpoint_get(endpoint, usual ? "/run" : endpoint->path, query.data, &body, problem);
+    if (status == 404 && usual) {
+        text_clear(problem);
+        if (window)
+            text_add(problem, "this endpoint keeps no history, so --window does not work");
+        else
+            status = endpoint_get(endpoint, "/signals", NULL, &body, problem);
+    }
+    bool loaded = status == 200 && run_read(&body, store, problem);
+    text_clear(&query);
+    text_clear(&body);
+    return loaded;
+}
+
+static bool load_source(struct store *store, const char *source, const char *window)
+{
+    struct text problem = { 0 };
+    struct endpoint endpoint;
+    bool loaded = false;
+    if (endpoint_is_url(source))
+        loaded = endpoint_from_url(&endpoint, source, &problem) &&
+                 load_endpoint(store, &endpoint, window, &problem);
+    else if (window)
+        text_add(&problem, "--window needs a live run; `graphsignal record` saves a part of one");
+    else
+        loaded = load_file(store, source, &problem);
+    if (!loaded)
+        log_message("cannot read %s: %s", strcmp(source, "-") != 0 ? source : "stdin",
+                    text_string(&problem));
+    text_clear(&problem);
+    return loaded;
+}
+
+static bool load_last_run(struct store *store, const char *window)
+{
+    char path[PATH_MAX];
+    if (last_run_path(path) < 0 || access(path, F_OK) < 0) {
+        log_message("no run is live and none was saved; graphsignal-run starts one");
+        return false;
+    }
+    if (!window)
+        log_message("no run is live; this is the last one, from %s", path);
+    return load_source(store, path, window);
+}
+
+bool load_finished(struct store *store, uint64_t start_ns)
+{
+    char path[PATH_MAX];
+    struct text problem = { 0 };
+    bool loaded = last_run_path(path) == 0 && load_file(store, path, &problem);
+    text_clear(&problem);
+    return loaded && store->start_ns == start_ns;
+}
+
+bool load_run(struct store *store, const char *source, pid_t pid, const char *window)
+{
+    if (source)
+        return load_source(store, source, window);
+    struct live_run run;
+    int err = live_run_find(&run, pid);
+    if (err)
+        return err == -ENOENT && load_last_run(store, window);
+
+    struct endpoint endpoint;
+    struct text url = { 0 };
+    endpoint_from_run(&endpoint, &run);
+    text_printf(&url, "http://%s:%u", endpoint.host, endpoint.port);
+    bool loaded = load_source(store, text_string(&url), window);
+    text_clear(&url);
+    return loaded;
+}

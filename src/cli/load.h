@@ -1,0 +1,20 @@
+/* load.h: gets a run from wherever the user says. Each fills an empty store; clear it either way.
+ */
+#ifndef CLI_LOAD_H
+#define CLI_LOAD_H
+
+#include "cli/endpoint.h"
+#include "store/store.h"
+
+/*
+ * `source` is a file, "-" or a URL; with NULL it is the live run of `pid`, else the last run.
+ * `window` may be NULL. Says what is wrong and returns false.
+ */
+bool load_run(struct store *store, const char *source, pid_t pid, const char *window);
+/* Whether the last run that was saved is the one that started at `start_ns`. */
+bool load_finished(struct store *store, uint64_t start_ns);
+/* Returns false after adding the cause to `problem`. */
+bool load_route(struct store *store, const struct endpoint *endpoint, const char *path,
+                struct text *problem);
+
+#endif

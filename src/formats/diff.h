@@ -1,0 +1,11 @@
+/* diff.h: a comparison of two runs, written out. `top` is the most rows in a table; 0: all. */
+#ifndef FORMATS_DIFF_H
+#define FORMATS_DIFF_H
+
+#include "analysis/comparison.h"
+
+void diff_json_write(const struct comparison *comparison, size_t top, struct text *out);
+void diff_text_write(const struct comparison *comparison, size_t top, size_t width,
+                     struct text *out);
+
+#endif

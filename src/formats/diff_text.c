@@ -1,0 +1,92 @@
+#include "formats/diff.h"
+
+#include "analysis/units.h"
+#include "formats/columns.h"
+
+#include <math.h>
+
+static void add_run(struct text *out, size_t width, const char *title, const struct summary *run)
+{
+    text_printf(out, "%s %s, GPU time %s%s, busy %s  ", title, as_time(run->duration_ns).text,
+                run->coverage < 1 ? "~" : "", as_time(run->gpu_ns).text,
+                as_percent(summary_busy_share(run)).text);
+    column_end(out, width, run->command ? run->command : "");
+}
+
+static void add_change(struct text *out, const struct change *change)
+{
+    struct text verdict = { 0 };
+    text_printf(&verdict, "%s%s", change->fails ? "FAILS" : change_verdict(change),
+                change->mix_differs ? "*" : "");
+    column_add(out, -8, text_string(&verdict));
+    text_clear(&verdict);
+    column_add(out, 7, as_change(change->change).text);
+    column_add(out, 6, as_percent(change->noise).text);
+    for (enum side side = 0; side < SIDES; side++)
+        column_add(out, 7,
+                   change->rows[BEFORE] || change->rows[AFTER]
+                       ? as_time(change_mean_ns(change, side)).text
+                       : "");
+    for (enum side side = 0; side < SIDES; side++)
+        column_add(out, 6, as_percent(change->shares[side]).text);
+}
+
+static void add_table(struct text *out, size_t width, const char *title, const struct list *changes,
+                      size_t top)
+{
+    struct list labels = { 0 };
+    size_t beyond_noise = 0;
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = changes->items[i];
+        if (!top || i < top || change->fails)
+            out->failed |= list_add(&labels, (void *)change->label) < 0;
+        else
+            beyond_noise += change->beyond_noise;
+    }
+    if (labels.count) {
+        const struct change *first = changes->items[0];
+        text_printf(out, "\n          CHANGE  NOISE %15s %13s %s\n",
+                    first->rows[BEFORE] || first->rows[AFTER] ? "TIME PER CALL" : "", "SHARE",
+                    title);
+    }
+    for (size_t i = 0; i < labels.count; i++) {
+        add_change(out, changes->items[i]);
+        column_end_label(out, width, labels.items[i], &labels);
+    }
+    if (labels.count < changes->count)
+        text_printf(out, "and %zu more, %zu of them beyond noise (--top)\n",
+                    changes->count - labels.count, beyond_noise);
+    list_clear(&labels);
+}
+
+static void add_conclusion(struct text *out, const struct comparison *comparison)
+{
+    const struct change *total = &comparison->total;
+    double limit = comparison->rules.fail_above;
+    if (isnan(total->change))
+        text_add(out, "\nNo kernel or graph ran often enough in both runs to be compared.\n");
+    else
+        text_printf(out, "\nGPU time for the same calls: %s, %s noise (%s).\n",
+                    as_change(total->change).text, total->beyond_noise ? "beyond" : "within",
+                    as_percent(total->noise).text);
+    if (comparison->failures)
+        text_printf(out, "Failed: %zu of the rows got slower or added more than %g%%.\n",
+                    comparison->failures, limit * 100);
+    else if (!isnan(limit) && !isnan(total->change))
+        text_printf(out, "Passed: nothing got slower by more than %g%% and beyond noise.\n",
+                    limit * 100);
+}
+
+void diff_text_write(const struct comparison *comparison, size_t top, size_t width,
+                     struct text *out)
+{
+    add_run(out, width, "Before:", &comparison->runs[BEFORE]);
+    add_run(out, width, "After: ", &comparison->runs[AFTER]);
+    for (size_t i = 0; i < comparison->caveat_count; i++)
+        paragraph_add(out, width, "Warning: ", text_string(&comparison->caveats[i].message));
+    add_table(out, width, "CATEGORY", &comparison->categories, 0);
+    add_table(out, width, "KERNEL", &comparison->kernels, top);
+    add_table(out, width, "GRAPH", &comparison->graphs, top);
+    add_table(out, width, "COPY", &comparison->copies, 0);
+    add_conclusion(out, comparison);
+}

@@ -1,0 +1,337 @@
+#include "formats/run_reader.h"
+
+#include "formats/document.h"
+#include "formats/signals_json.h"
+
+#include <json-c/json.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* These are searched from end to end, so a document must not make them long. */
+#define MAX_TAGS 256
+#define MAX_BINS 4096
+#define MAX_RESOURCES 100000
+
+struct reader {
+    struct store *store;
+    const char *metric; /* The one being read, or NULL. */
+    struct text *problem;
+    bool failed;
+};
+
+static void refuse(struct reader *reader, const char *key, const char *complaint)
+{
+    if (!reader->failed && reader->metric)
+        text_printf(reader->problem, "in metric %.100s, ", reader->metric);
+    if (!reader->failed)
+        text_printf(reader->problem, "\"%s\" %s", key, complaint);
+    reader->failed = true;
+}
+
+static void check_room(struct reader *reader, const char *key, bool had_room)
+{
+    if (!had_room)
+        refuse(reader, key, "has too many entries");
+}
+
+static json_object *member(const json_object *object, const char *key)
+{
+    json_object *value = NULL;
+    json_object_object_get_ex(object, key, &value);
+    return value;
+}
+
+/* NULL if it is absent, null or refused. */
+static json_object *typed(struct reader *reader, const json_object *object, const char *key,
+                          json_type type)
+{
+    json_object *value = member(object, key);
+    if (!value || json_object_is_type(value, type))
+        return value;
+    refuse(reader, key,
+           type == json_type_array    ? "is not a list"
+           : type == json_type_string ? "is not text"
+                                      : "is not an object");
+    return NULL;
+}
+
+static const char *string_in(struct reader *reader, const json_object *object, const char *key)
+{
+    return json_object_get_string(typed(reader, object, key, json_type_string));
+}
+
+static const char *required_string(struct reader *reader, const json_object *object,
+                                   const char *key)
+{
+    const char *string = string_in(reader, object, key);
+    if (!string)
+        refuse(reader, key, "is missing");
+    return string;
+}
+
+static size_t length_of(const json_object *array)
+{
+    return array ? json_object_array_length(array) : 0;
+}
+
+/* NaN for null. */
+static long double to_number(struct reader *reader, const json_object *value, const char *key)
+{
+    if (json_object_is_type(value, json_type_double))
+        return isfinite(json_object_get_double(value)) ? json_object_get_double(value) : NAN;
+    if (!json_object_is_type(value, json_type_int)) {
+        if (value)
+            refuse(reader, key, "is not a number");
+        return NAN;
+    }
+    int64_t signed_value = json_object_get_int64(value);
+    return signed_value < 0 ? (long double)signed_value : json_object_get_uint64(value);
+}
+
+static long double number_in(struct reader *reader, const json_object *object, const char *key)
+{
+    return to_number(reader, member(object, key), key);
+}
+
+/* 0 for null. json-c clamps an integer that overflows, so the largest is refused too. */
+static uint64_t to_count(struct reader *reader, const json_object *value, const char *key)
+{
+    long double number = to_number(reader, value, key);
+    if (number >= 0 && number < (long double)UINT64_MAX)
+        return (uint64_t)number;
+    if (value)
+        refuse(reader, key, "is out of range");
+    return 0;
+}
+
+static uint64_t count_in(struct reader *reader, const json_object *object, const char *key)
+{
+    return to_count(reader, member(object, key), key);
+}
+
+static uint64_t required_count(struct reader *reader, const json_object *object, const char *key)
+{
+    if (!member(object, key))
+        refuse(reader, key, "is missing");
+    return count_in(reader, object, key);
+}
+
+static void read_tags(struct reader *reader, const json_object *object, const char *key,
+                      struct tags *tags)
+{
+    json_object *pairs = typed(reader, object, key, json_type_object);
+    check_room(reader, key, !pairs || json_object_object_length(pairs) <= MAX_TAGS);
+    if (!pairs || reader->failed)
+        return;
+    struct json_object_iter pair;
+    json_object_object_foreachC(pairs, pair)
+    {
+        if (pair.val)
+            tags_set_attribute(tags, pair.key, json_object_get_string(pair.val));
+    }
+}
+
+static void read_detail(struct reader *reader, const json_object *entry, struct frame *frame)
+{
+    frame->bytes = count_in(reader, entry, "bytes");
+    frame->shortest = count_in(reader, entry, "min");
+    frame->longest = count_in(reader, entry, "max");
+    frame->extremes_bounded = json_object_get_boolean(member(entry, "extremes_bounded"));
+    const json_object *bins = typed(reader, entry, "durations", json_type_array);
+    for (size_t i = 0; i + 1 < length_of(bins) && !reader->failed; i += 2) {
+        uint64_t lowest = to_count(reader, json_object_array_get_idx(bins, i), "durations");
+        uint64_t count = to_count(reader, json_object_array_get_idx(bins, i + 1), "durations");
+        check_room(reader, "durations",
+                   !count || distribution_add(&frame->durations, lowest, count) == 0);
+    }
+}
+
+static void read_numbers(struct reader *reader, const json_object *entry, struct frame *target,
+                         bool timed)
+{
+    struct frame frame = { .value = timed ? required_count(reader, entry, "value") : 0,
+                           .samples = required_count(reader, entry, "samples") };
+    read_detail(reader, entry, &frame);
+    check_room(reader, "frames", target);
+    if (target)
+        frame_add(target, &frame);
+    distribution_clear(&frame.durations);
+}
+
+static void read_parts(struct reader *reader, const json_object *entry, const char *key,
+                       struct profile **parts)
+{
+    const json_object *list = typed(reader, entry, key, json_type_array);
+    for (size_t i = 0; i < length_of(list) && !reader->failed; i++) {
+        const json_object *part = json_object_array_get_idx(list, i);
+        const char *name = required_string(reader, part, "name");
+        if (name)
+            read_numbers(reader, part, frame_part(parts, &reader->store->metrics.names, name),
+                         strcmp(key, "contents") != 0);
+    }
+}
+
+static void read_frames(struct reader *reader, const json_object *stats, struct profile *profile)
+{
+    const json_object *frames = typed(reader, stats, "frames", json_type_array);
+    for (size_t i = 0; i < length_of(frames) && !reader->failed; i++) {
+        const json_object *entry = json_object_array_get_idx(frames, i);
+        const char *name = required_string(reader, entry, "name");
+        struct frame *frame = name ? profile_frame(profile, name) : NULL;
+        read_numbers(reader, entry, frame, true);
+        if (frame) {
+            read_parts(reader, entry, "variants", &frame->variants);
+            read_parts(reader, entry, "contents", &frame->contents);
+        }
+    }
+}
+
+static void read_histogram(struct reader *reader, const json_object *stats,
+                           struct histogram *histogram)
+{
+    long double sum = number_in(reader, stats, "sum");
+    histogram->count = count_in(reader, stats, "count");
+    histogram->sum = isnan(sum) ? 0 : sum;
+    histogram->min = number_in(reader, stats, "min");
+    histogram->max = number_in(reader, stats, "max");
+    histogram->has_extremes = !isnan(histogram->min) && !isnan(histogram->max);
+    histogram->extremes_bounded = json_object_get_boolean(member(stats, "extremes_bounded"));
+
+    const json_object *bins = typed(reader, stats, "bins", json_type_array);
+    const json_object *counts = typed(reader, stats, "counts", json_type_array);
+    if (length_of(bins) != length_of(counts))
+        refuse(reader, "bins", "and \"counts\" differ in length");
+    check_room(reader, "bins", length_of(bins) <= MAX_BINS);
+    for (size_t i = 0; i < length_of(bins) && !reader->failed; i++) {
+        long double bound = to_number(reader, json_object_array_get_idx(bins, i), "bins");
+        uint64_t count = to_count(reader, json_object_array_get_idx(counts, i), "counts");
+        if (count && !isnan(bound))
+            check_room(reader, "bins", histogram_add_bin(histogram, bound, count) == 0);
+    }
+}
+
+static enum metric_type type_named(const char *name)
+{
+    enum metric_type type = 0;
+    while (type < METRIC_TYPE_COUNT && strcmp(metric_type_name(type), name) != 0)
+        type++;
+    return type;
+}
+
+static void read_series(struct reader *reader, const json_object *entry)
+{
+    const char *name = reader->metric = required_string(reader, entry, "name");
+    const char *type_name = required_string(reader, entry, "type");
+    const json_object *stats = typed(reader, entry, "stats", json_type_object);
+    enum metric_type type = type_name ? type_named(type_name) : METRIC_TYPE_COUNT;
+    if (!stats)
+        refuse(reader, "stats", "is missing");
+    bool plain = type == METRIC_GAUGE || type == METRIC_COUNTER;
+    long double number = number_in(reader, stats,
+                                   !plain                 ? "replays"
+                                   : type == METRIC_GAUGE ? "value"
+                                                          : "total");
+    /* A later version may have more types, and null means not measured. */
+    if (reader->failed || type == METRIC_TYPE_COUNT || (plain && isnan(number)))
+        return;
+
+    struct tags tags = { 0 };
+    read_tags(reader, entry, "tags", &tags);
+    struct series *series = series_named(&reader->store->metrics, name, type, &tags);
+    tags_clear(&tags);
+    check_room(reader, "metrics", series);
+    if (!series)
+        return;
+    series_set_number(series, number);
+    series->updated_ns = count_in(reader, entry, "updated_ns");
+    series->missed = count_in(reader, stats, "missed");
+    if (type == METRIC_PROFILE)
+        read_frames(reader, stats, &series->profile);
+    else if (type == METRIC_HISTOGRAM)
+        read_histogram(reader, stats, &series->histogram);
+}
+
+static void read_error(struct reader *reader, const json_object *entry)
+{
+    const char *level = string_in(reader, entry, "level");
+    const char *message = string_in(reader, entry, "message");
+    struct error error = {
+        .level = level && strcmp(level, "warning") == 0 ? LEVEL_WARNING : LEVEL_ERROR,
+        .message = (char *)(message ? message : ""),
+        .exception = (char *)string_in(reader, entry, "exception"),
+        .log_ns = count_in(reader, entry, "log_ns"),
+    };
+    read_tags(reader, entry, "tags", &error.tags);
+    errors_add_copy(&reader->store->errors, &error);
+    tags_clear(&error.tags);
+}
+
+static void read_resource(struct reader *reader, const json_object *entry)
+{
+    struct list *resources = &reader->store->resources;
+    struct resource *resource =
+        resources->count < MAX_RESOURCES ? calloc(1, sizeof(*resource)) : NULL;
+    if (!resource || list_add(resources, resource) < 0) {
+        free(resource);
+        check_room(reader, "resources", false);
+        return;
+    }
+    string_copy(resource->kind, sizeof(resource->kind), required_string(reader, entry, "kind"));
+    read_tags(reader, entry, "tags", &resource->tags);
+    read_tags(reader, entry, "attributes", &resource->attributes);
+    resource->first_seen_ts = count_in(reader, entry, "first_seen_ts");
+    resource->last_seen_ts = count_in(reader, entry, "last_seen_ts");
+}
+
+static void read_each(struct reader *reader, const json_object *root, const char *key,
+                      void (*read)(struct reader *, const json_object *))
+{
+    const json_object *list = typed(reader, root, key, json_type_array);
+    for (size_t i = 0; i < length_of(list) && !reader->failed; i++) {
+        read(reader, json_object_array_get_idx(list, i));
+        reader->metric = NULL;
+    }
+}
+
+static void read_outcome(struct reader *reader, const json_object *run)
+{
+    const char *key = member(run, "signal") ? "signal" : "exit_status";
+    if (member(run, key))
+        reader->store->outcome = (struct outcome){
+            member(run, "signal") ? OUTCOME_SIGNALED : OUTCOME_EXITED,
+            (int)(count_in(reader, run, key) & 0xff),
+        };
+}
+
+static void read_root(struct reader *reader, const json_object *root)
+{
+    struct store *store = reader->store;
+    if (count_in(reader, root, "format") > SAVED_RUN_FORMAT)
+        refuse(reader, "format", "is that of a newer version of graphsignal");
+    if (member(root, "findings"))
+        refuse(reader, "findings", "shows that this is a report, not a run");
+    if (!member(root, "metrics"))
+        refuse(reader, "metrics", "is missing, so this is neither a saved run nor /signals");
+    store->start_ns = required_count(reader, root, "start_ns");
+    /* With 0 the store would count as live. */
+    store->end_ns = required_count(reader, root, "payload_ns");
+    store->end_ns += !store->end_ns;
+    read_outcome(reader, typed(reader, root, "run", json_type_object));
+    read_tags(reader, root, "context", &store->context);
+    read_each(reader, root, "metrics", read_series);
+    read_each(reader, root, "earlier_errors", read_error);
+    read_each(reader, root, "errors", read_error);
+    read_each(reader, root, "resources", read_resource);
+}
+
+bool run_read(const struct text *bytes, struct store *store, struct text *problem)
+{
+    json_object *root = document_parse(bytes, problem);
+    if (!root)
+        return false;
+    struct reader reader = { .store = store, .problem = problem };
+    read_root(&reader, root);
+    json_object_put(root);
+    return !reader.failed;
+}
