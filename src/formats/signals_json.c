@@ -155,8 +155,9 @@ static void put_outcome(struct text *out, const struct outcome *outcome)
 {
     json_open(out, "run", '{');
     json_put_bool(out, "finished", outcome->kind != OUTCOME_UNFINISHED);
-    json_put_number(out, "exit_status", outcome->kind == OUTCOME_EXITED ? outcome->code : NAN);
-    json_put_number(out, "signal", outcome->kind == OUTCOME_SIGNALED ? outcome->code : NAN);
+    json_put_number(out, "exit_status",
+                    outcome->kind == OUTCOME_EXITED ? (double)outcome->code : NAN);
+    json_put_number(out, "signal", outcome->kind == OUTCOME_SIGNALED ? (double)outcome->code : NAN);
     json_close(out, '}');
 }
 

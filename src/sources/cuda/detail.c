@@ -35,19 +35,21 @@ static void follow_rests(struct detail *detail, const struct ledger_status *stat
     detail->origin_ns = detail->origin_ns ? MIN(detail->origin_ns, origin) : origin;
     if (status->elapsed_ns <= detail->elapsed_ns)
         return;
-    bool rested = status->elapsed_ns - status->traced_ns > detail->elapsed_ns - detail->traced_ns;
+    uint64_t traced = status->traced_ns - detail->traced_ns;
+    bool rested = status->elapsed_ns - detail->elapsed_ns > traced;
     if (rested) {
-        /* If one was missed, the traced part came first unless a rest was going on. */
-        uint64_t traced = status->traced_ns - detail->traced_ns;
-        uint64_t ended = status->elapsed_ns - (detail->resting ? traced : 0);
-        if (!detail->resting) {
-            detail->rest_began_ns = detail->elapsed_ns + traced;
+        /* If a status was missed, the time since the previous one began as that one said. */
+        if (!detail->rest_goes_on) {
+            detail->rest_began_ns = detail->elapsed_ns + (detail->was_on ? traced : 0);
             detail->rests.count++;
         }
+        uint64_t ended = status->elapsed_ns - (detail->was_on ? 0 : traced);
         detail->rests.middles_ns[(detail->rests.count - 1) % RESTS_KEPT] =
             unix_from_monotonic(detail->origin_ns + (detail->rest_began_ns + ended) / 2);
     }
-    detail->resting = rested && status->tracing != LEDGER_TRACING_ON;
+    bool on = status->tracing == LEDGER_TRACING_ON;
+    detail->rest_goes_on = rested && !on && (detail->was_on || !traced);
+    detail->was_on = on;
     detail->elapsed_ns = status->elapsed_ns;
     detail->traced_ns = status->traced_ns;
 }
@@ -68,12 +70,13 @@ static bool add_duration(struct budget *budget, struct frame *frame, uint64_t na
 
 static void add_work(struct detail *detail, const struct ledger_event *event)
 {
-    struct detail_device **device =
-        event->device < LEDGER_DEVICES ? &detail->devices[event->device] : NULL;
-    if (device && (*device || (*device = calloc(1, sizeof(**device)))))
-        busy_add(&(*device)->busy,
-                 (struct busy_interval){ event->start_ns, event->start_ns + event->nanoseconds },
-                 &detail->rests);
+    if (event->device < LEDGER_DEVICES && !detail->devices[event->device])
+        detail->devices[event->device] = calloc(1, sizeof(struct detail_device));
+    struct detail_device *device =
+        event->device < LEDGER_DEVICES ? detail->devices[event->device] : NULL;
+    struct busy_interval interval = { event->start_ns, event->start_ns + event->nanoseconds };
+    if (device)
+        busy_add(&device->busy, interval, &detail->rests);
     else
         detail->missed++;
 }
