@@ -25,4 +25,5 @@ add_executable(graphsignal ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
 target_link_libraries(graphsignal PRIVATE cli)
 set_target_properties(graphsignal PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_custom_command(TARGET graphsignal POST_BUILD WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/bin
-                   COMMAND ${CMAKE_COMMAND} -E create_symlink graphsignal graphsignal-run)
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink graphsignal graphsignal-run
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink graphsignal graphsignal-top)

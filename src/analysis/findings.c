@@ -245,13 +245,16 @@ static void find_long_wait(const struct summary *summary, struct text *evidence)
 
 static void find_losses(const struct summary *summary, struct text *evidence)
 {
+    bool only_detail = true;
     for (size_t i = 0; i < summary->losses.count; i++) {
         const struct series *loss = summary->losses.items[i];
-        text_printf(evidence, "%s%s %s", i ? ", " : "Totals may be too low: ", loss_reason(loss),
+        only_detail &= strcmp(loss_reason(loss), "detail") == 0;
+        text_printf(evidence, "%s%s %s", i ? ", " : "By reason: ", loss_reason(loss),
                     as_count((double)loss->number).text);
     }
     if (summary->losses.count)
-        text_add_char(evidence, '.');
+        text_add(evidence, only_detail ? ". Totals are exact; busy time and percentiles lack these."
+                                       : ". Totals may be too low.");
 }
 
 static const struct {
@@ -277,7 +280,7 @@ static const struct {
     { find_hidden_time, "hidden_in_graphs", "Time is hidden in graphs",
       "Run `graphsignal mode auto`, or start with --cuda-graph-trace auto." },
     { find_losses, "lost_records", "Records were lost",
-      "Read the totals as lower bounds; the errors and docs/metrics.md tell each cause." },
+      "Look up the reason under graphsignal_lost_records in docs/metrics.md." },
 };
 
 void findings_make(struct findings *findings, const struct summary *summary)

@@ -118,8 +118,8 @@ static void measure_span(struct gpu *gpu, const struct store *store)
     /* A window's first gap may have begun long before the window. */
     if (gpu->busy_ns <= traced_ns)
         gpu->span_ns = fmin(gpu->span_ns, traced_ns);
-    /* A missing record looks like a gap. */
-    if (gaps && gaps->histogram.bin_count && !gpu->lower_bound)
+    /* A missing record looks like a gap, so more than a few make the gaps meaningless. */
+    if (gaps && gaps->histogram.bin_count && gpu->busiest->missed <= gaps->histogram.count / 100)
         gpu->gaps = recurring_gaps(&gaps->histogram);
 }
 

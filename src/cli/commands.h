@@ -7,6 +7,7 @@ int command_report(char **words);
 int command_diff(char **words);
 int command_record(char **words);
 int command_trace(char **words);
+int command_top(char **words);
 int command_mode(char **words);
 int command_pause(char **words);
 int command_resume(char **words);

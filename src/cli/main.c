@@ -16,6 +16,7 @@ static const struct command {
 } commands[] = {
     { "run", command_run, "Profile a command (also: graphsignal-run)" },
     { "report", command_report, "Show where the GPU's time goes, and what is wrong" },
+    { "top", command_top, "Watch a live run (also: graphsignal-top)" },
     { "diff", command_diff, "Compare two runs" },
     { "record", command_record, "Save what a live run does for a while" },
     { "trace", command_trace, "Save a live run's last seconds as a timeline" },

@@ -12,7 +12,7 @@
 #define ERRORS_SHOWN 5
 #define BRIEF_WIDTH 100
 #define BRIEF_ROWS 3
-/* Below this the tables leave out the minimum and the category, to leave room for names. */
+/* Below this the tables leave out some columns, to leave room for names. */
 #define WIDE 110
 
 struct page {
@@ -112,8 +112,8 @@ static void add_totals(struct text *out, const struct row *row)
 
 static void add_table_head(struct page *page, const char *title)
 {
-    text_printf(page->out, "\n SHARE     TIME  CALLS %s MEDIAN     P99      MAX %s%s\n",
-                page->width >= WIDE ? "   MEAN      MIN " : "",
+    text_printf(page->out, "\n SHARE     TIME  CALLS    MEAN %s    P99      MAX %s%s\n",
+                page->width >= WIDE ? "     MIN  MEDIAN " : "",
                 page->width >= WIDE ? "CATEGORY    " : "", title);
 }
 
@@ -122,15 +122,14 @@ static void add_timings(struct page *page, const struct row *row)
     struct text *out = page->out;
     const struct frame *measured = row->measured;
     bool bounded = measured->extremes_bounded;
-    double median = frame_quantile(measured, 0.5);
     column_add(out, 6, as_percent(summary_share(page->summary, row->ns)).text);
     add_totals(out, row);
+    column_add(out, 7, as_time(row->ns / row->calls).text);
     if (page->width >= WIDE) {
-        column_add(out, 7, as_time(row->ns / row->calls).text);
         add_marked(out, 8, bounded ? "≥" : "",
                    as_time(measured->longest ? (double)measured->shortest : NAN));
+        column_add(out, 7, as_time(frame_quantile(measured, 0.5)).text);
     }
-    column_add(out, 7, as_time(median).text);
     column_add(out, 7, as_time(frame_quantile(measured, 0.99)).text);
     add_marked(out, 8, bounded ? "≤" : "",
                as_time(measured->longest ? (double)measured->longest : NAN));

@@ -1,0 +1,196 @@
+#include "cli/top/header.h"
+
+#include "analysis/engine.h"
+#include "analysis/units.h"
+#include "base/clock.h"
+#include "formats/columns.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define GIB (1024.0 * 1024 * 1024)
+
+static void end_line(struct text *out, size_t width, struct text *line)
+{
+    column_end(out, width, text_string(line));
+    text_clear(line);
+}
+
+static const char *known(const char *string)
+{
+    return string ? string : "-";
+}
+
+static void add_run(const struct watch *watch, size_t width, struct text *out)
+{
+    const struct store *latest = watch_latest(watch);
+    const char *version = NULL, *pid = NULL;
+    for (size_t i = 0; i < latest->resources.count; i++) {
+        const struct resource *resource = latest->resources.items[i];
+        version = version ? version : tags_get(&resource->attributes, "profiler.version");
+        pid = pid ? pid : tags_get(&resource->tags, TAG_ROOT_PID);
+    }
+    struct text line = { 0 };
+    text_printf(&line, "%s:%u  %s", watch->endpoint.host, watch->endpoint.port,
+                known(watch->summary.command));
+    end_line(out, width, &line);
+    uint64_t up = (latest->end_ns - MIN(latest->start_ns, latest->end_ns)) / NS_PER_S;
+    text_printf(&line, "up %" PRIu64 ":%02u:%02u  pid %s  mode %s  version %s  host %s", up / 3600,
+                (unsigned)(up / 60 % 60), (unsigned)(up % 60), known(pid),
+                known(watch->summary.mode), known(version),
+                known(tags_get(&latest->context, "host.name")));
+    end_line(out, width, &line);
+}
+
+static void add_history(const struct watch *watch, size_t gpu, struct text *line)
+{
+    static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+    for (size_t ago = HISTORY_LENGTH; ago > 0; ago--) {
+        double percent = ago <= watch->polls && gpu < HISTORY_GPUS
+                             ? watch->utilization[gpu][(watch->polls - ago) % HISTORY_LENGTH]
+                             : NAN;
+        text_add(line, percent >= 0 ? bars[(int)fmin(7, percent * 8 / 100)] : " ");
+    }
+}
+
+static void add_trouble(const struct gpu *gpu, struct text *line)
+{
+    if (gpu_throttle_reasons(gpu) > 1) {
+        text_add(line, "  ");
+        throttle_describe(gpu_throttle_reasons(gpu), line);
+    }
+}
+
+/* Over the whole run, since one XID error matters long after it happened. */
+static double xid_errors(const struct watch *watch, const struct gpu *gpu)
+{
+    const struct list *all = &watch_latest(watch)->metrics.all;
+    for (size_t i = 0; i < all->count; i++) {
+        const struct series *series = all->items[i];
+        if (series_is(series, M_gpu_xid_critical_errors) &&
+            tags_has(&series->tags, TAG_DEVICE_UUID, gpu->id))
+            return (double)series->number;
+    }
+    return NAN;
+}
+
+static void add_gpu(const struct watch *watch, size_t index, bool roomy, size_t width,
+                    struct text *out)
+{
+    const struct gpu *gpu = watch->summary.gpus.items[index];
+    const double *readings = gpu->readings, xids = xid_errors(watch, gpu);
+    struct text line = { 0 };
+    text_printf(&line, "GPU %zu ", index);
+    add_history(watch, index, &line);
+    text_printf(&line, " %4s  %s/%s  %s/%s  %s  %s",
+                as_number(readings[READING_UTILIZATION], 0, "%").text,
+                as_number(readings[READING_MEMORY_USED] / GIB, 1, "").text,
+                as_number(readings[READING_MEMORY_TOTAL] / GIB, 0, " GiB").text,
+                as_number(readings[READING_POWER], 0, "").text,
+                as_number(readings[READING_POWER_LIMIT], 0, " W").text,
+                as_number(readings[READING_TEMPERATURE], 0, "°C").text,
+                as_number(readings[READING_CLOCK], 0, " MHz").text);
+    if (roomy) {
+        end_line(out, width, &line);
+        text_printf(&line, "      %s", gpu->name ? gpu->name : gpu->id);
+    }
+    if (roomy || xids > 0)
+        text_printf(&line, "  XID %s", as_count(xids).text);
+    add_trouble(gpu, &line);
+    if (roomy)
+        text_printf(&line, "  PCIe tx %s rx %s",
+                    as_bandwidth(readings[READING_PCIE_TX] * 1000).text,
+                    as_bandwidth(readings[READING_PCIE_RX] * 1000).text);
+    end_line(out, width, &line);
+}
+
+static void add_engine(const struct watch *watch, size_t width, struct text *out)
+{
+    static const char *const latencies[LATENCY_COUNT] = { "TTFT", "TPOT", "E2E" };
+    struct engine engine;
+    if (!engine_read(&engine, &watch->recent))
+        return;
+    struct text line = { 0 };
+    double seconds = watch->elapsed_ns / NS_PER_S;
+    text_printf(&line, "%s  running %s  waiting %s  KV cache %s  prefix hits %s", engine.name,
+                as_count(engine.running).text, as_count(engine.waiting).text,
+                as_percent(engine.cache_share).text, as_percent(engine.prefix_hit_share).text);
+    end_line(out, width, &line);
+    text_printf(&line, "  tokens/s  prompt %s  generated %s",
+                as_count(engine.prompt_tokens / seconds).text,
+                as_count(engine.generated_tokens / seconds).text);
+    end_line(out, width, &line);
+    text_add(&line, "  p50/p95 ≤");
+    for (int i = 0; i < LATENCY_COUNT; i++)
+        text_printf(&line, " %s %s/%s ", latencies[i], as_time(engine.p50_ns[i]).text,
+                    as_time(engine.p95_ns[i]).text);
+    end_line(out, width, &line);
+}
+
+double available_ns(const struct watch *watch)
+{
+    const struct list *gpus = &watch->summary.gpus;
+    size_t used = 0;
+    for (size_t i = 0; i < gpus->count; i++)
+        used += ((const struct gpu *)gpus->items[i])->busiest != NULL;
+    return watch->gpu_time_ns * (double)(used ? used : MAX(1, gpus->count));
+}
+
+static void add_shares(const struct watch *watch, size_t width, struct text *out)
+{
+    const struct summary *summary = &watch->summary;
+    double whole_ns = summary->coverage > 0 ? available_ns(watch) : NAN, busy_ns = NAN;
+    for (size_t i = 0; i < summary->gpus.count; i++) {
+        const struct gpu *gpu = summary->gpus.items[i];
+        add_known(&busy_ns, gpu->lower_bound ? INFINITY : gpu->busy_ns / summary->coverage);
+    }
+    /* Without busy time, kernels that overlap make the GPU look less idle than it is. */
+    double idle = 1 - (isfinite(busy_ns) ? busy_ns : summary->gpu_ns) / whole_ns;
+    struct text line = { 0 };
+    text_printf(&line, "kernels %s  graphs %s  memcpy %s  memset %s  sync %s  idle %s%s",
+                as_percent((summary->gpu_ns - summary->graphs.ns) / whole_ns).text,
+                as_percent(summary->graphs.ns / whole_ns).text,
+                as_percent(summary->copies.ns / whole_ns).text,
+                as_percent(summary->memsets.ns / whole_ns).text,
+                as_percent(summary->waits.ns / whole_ns).text,
+                isfinite(busy_ns) || isnan(idle) ? "" : "≥", as_percent(idle < 0 ? 0 : idle).text);
+    end_line(out, width, &line);
+    if (summary->coverage == 0)
+        column_end(out, width, "Nothing was traced: the run is paused, or between two samples.");
+    if (summary->coverage > 0 && summary->coverage < 1) {
+        text_printf(&line, "Estimated from the %s of the time that was traced.",
+                    as_percent(summary->coverage).text);
+        end_line(out, width, &line);
+    }
+}
+
+void header_write(const struct watch *watch, size_t width, size_t gpu_lines, struct text *out)
+{
+    struct text line = { 0 };
+    if (watch->problem.length) {
+        text_printf(&line, "Waiting for %s:%u: %s", watch->endpoint.host, watch->endpoint.port,
+                    watch->problem.data);
+        end_line(out, width, &line);
+    }
+    if (!watch_latest(watch))
+        return;
+    add_run(watch, width, out);
+    size_t count = watch->summary.gpus.count;
+    size_t shown = count <= gpu_lines ? count : MAX(gpu_lines, 1) - 1;
+    for (size_t i = 0; i < shown; i++)
+        add_gpu(watch, i, 2 * count <= gpu_lines, width, out);
+    if (shown < count)
+        text_printf(out, "%zu more GPUs need a taller terminal\n", count - shown);
+    add_engine(watch, width, out);
+    add_shares(watch, width, out);
+}
+
+void newest_error_write(const struct watch *watch, size_t width, struct text *out)
+{
+    const struct store *latest = watch_latest(watch);
+    if (!latest || !latest->errors.count)
+        return;
+    const struct error *error = latest->errors.items[latest->errors.count - 1];
+    text_printf(out, "%s: ", error_level_name(error->level));
+    column_end(out, width, error->message);
+}

@@ -1,0 +1,14 @@
+/* header.h: the lines above the live view's table: the run, its GPUs, its engine, time shares. */
+#ifndef CLI_TOP_HEADER_H
+#define CLI_TOP_HEADER_H
+
+#include "cli/top/watch.h"
+
+/* The GPUs get `gpu_lines` at most: two each if that fits, else one. */
+void header_write(const struct watch *watch, size_t width, size_t gpu_lines, struct text *out);
+/* The line below the table; nothing without errors. */
+void newest_error_write(const struct watch *watch, size_t width, struct text *out);
+/* Kernel time over this is TIME%. */
+double available_ns(const struct watch *watch);
+
+#endif

@@ -1,0 +1,157 @@
+#include "cli/top/tables.h"
+
+#include "analysis/units.h"
+#include "base/clock.h"
+#include "cli/top/header.h"
+#include "formats/columns.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    const char *metric;
+    const char *heading;
+} tabs[TAB_COUNT] = {
+    [TAB_KERNELS] = { "cuda_kernels_nanoseconds",
+                      "  TIME%    ms/s  calls/s    avg µs CATEGORY    KERNEL" },
+    [TAB_GRAPHS] = { "cuda_graphs_nanoseconds", "  TIME%    ms/s  calls/s    avg µs GRAPH" },
+    [TAB_COPIES] = { "cuda_memcpy_nanoseconds",
+                     "  TIME%    ms/s  calls/s    avg µs     BYTES/s MEMCPY" },
+    [TAB_WAITS] = { "cuda_sync_nanoseconds", "  TIME%    ms/s  calls/s    avg µs SYNC" },
+    [TAB_THREADS] = { "process_threads_cpu_nanoseconds", "   CPU%  sched/s  PROCESS THREAD" },
+};
+
+static const char *tag_or_dash(const struct series *series, const char *key)
+{
+    const char *value = tags_get(&series->tags, key);
+    return value ? value : "-";
+}
+
+static void add_threads(struct rows *threads, const struct series *series)
+{
+    for (size_t i = 0; i < series->profile.frames.count; i++) {
+        const struct frame *frame = series->profile.frames.items[i];
+        struct text name = { 0 };
+        text_printf(&name, "%s %s", tag_or_dash(series, TAG_PID), frame->name);
+        rows_add(threads,
+                 &(struct frame){
+                     .name = text_string(&name), .value = frame->value, .samples = frame->samples },
+                 1);
+        text_clear(&name);
+    }
+}
+
+void live_table_open(struct live_table *table, const struct watch *watch, enum tab tab)
+{
+    const struct summary *summary = &watch->summary;
+    const struct rows *rows[TAB_COUNT] = { &summary->kernels, &summary->graphs, &summary->copies,
+                                           &summary->waits, &table->threads };
+    *table = (struct live_table){ .watch = watch, .tab = tab, .rows = rows[tab] };
+    for (size_t i = 0; tab == TAB_THREADS && i < watch->recent.metrics.all.count; i++) {
+        const struct series *series = watch->recent.metrics.all.items[i];
+        if (strcmp(series->name, tabs[tab].metric) == 0)
+            add_threads(&table->threads, series);
+    }
+    rows_rank(&table->threads);
+}
+
+void live_table_close(struct live_table *table)
+{
+    rows_clear(&table->threads);
+}
+
+static void write_thread(const struct watch *watch, const struct row *row, size_t width,
+                         struct text *out)
+{
+    const char *name = strchr(row->name, ' ') + 1;
+    char pid[16];
+    string_copy(pid, MIN(sizeof(pid), (size_t)(name - row->name)), row->name);
+    column_add(out, 7, as_number(100 * row->ns / watch->elapsed_ns, 1, "").text);
+    column_add(out, 8, as_count(row->calls * NS_PER_S / watch->elapsed_ns).text);
+    column_add(out, 8, pid);
+    column_end(out, width, name);
+}
+
+static void write_row(const struct live_table *table, const struct row *row,
+                      const struct list *labels, size_t width, struct text *out)
+{
+    double seconds = table->watch->gpu_time_ns / NS_PER_S;
+    text_add_char(out, row->estimated ? '~' : ' ');
+    column_add(out, 6, as_number(100 * row->ns / available_ns(table->watch), 1, "").text);
+    column_add(out, 7, as_number(row->ns / NS_PER_MS / seconds, 1, "").text);
+    column_add(out, 8, as_number(row->calls / seconds, row->calls < 100 * seconds, "").text);
+    column_add(out, 9, as_number(row->ns / NS_PER_US / row->calls, 1, "").text);
+    if (table->tab == TAB_KERNELS)
+        column_add(out, -11, category_name(row->symbol.category));
+    if (table->tab == TAB_COPIES)
+        column_add(out, 11, as_bandwidth(row->bytes > 0 ? row->bytes / seconds : NAN).text);
+    column_end_label(out, width, row_label(row), labels);
+}
+
+void live_table_write(const struct live_table *table, size_t first, size_t count, size_t width,
+                      struct text *out)
+{
+    /* A name is told apart from those of the hottest rows, so that it stays as the table scrolls.
+     */
+    const size_t compared = 100;
+    const struct rows *rows = table->rows;
+    struct list labels = { 0 };
+    for (size_t i = 0; i < MIN(rows->ranked.count, compared); i++)
+        out->failed |= list_add(&labels, (void *)row_label(rows_at(rows, i))) < 0;
+    column_end(out, width, tabs[table->tab].heading);
+    for (size_t i = first; i < rows->ranked.count && i - first < count; i++) {
+        if (table->tab == TAB_THREADS)
+            write_thread(table->watch, rows_at(rows, i), width, out);
+        else
+            write_row(table, rows_at(rows, i), &labels, width, out);
+    }
+    list_clear(&labels);
+}
+
+static void write_totals(const char *pid, const char *place, const struct frame *frame,
+                         size_t width, struct text *out)
+{
+    column_add(out, 8, pid);
+    column_add(out, 9, as_time((double)frame->value).text);
+    column_add(out, 8, as_count((double)frame->samples).text);
+    column_add(out, 9, as_time(ratio((double)frame->value, (double)frame->samples)).text);
+    column_end(out, width, place);
+}
+
+static void write_symbol(const char *name, size_t width, struct text *out)
+{
+    struct symbol symbol;
+    if (symbol_describe(&symbol, name) == 0) {
+        paragraph_add(out, width, "Kernel   ", symbol.short_name);
+        paragraph_add(out, width, "Function ", symbol.function);
+        paragraph_add(out, width, "Category ", category_name(symbol.category));
+        paragraph_add(out, width, "Library  ", symbol.library ? symbol.library : "-");
+    }
+    symbol_clear(&symbol);
+}
+
+void details_write(const struct watch *watch, enum tab tab, const char *name, size_t width,
+                   struct text *out)
+{
+    const struct store *latest = watch_latest(watch);
+    if (tab == TAB_KERNELS)
+        write_symbol(name, width, out);
+    const char *frame_name = tab == TAB_THREADS ? strchr(name, ' ') + 1 : name;
+    paragraph_add(out, width, tab == TAB_KERNELS ? "Symbol   " : "Name     ", frame_name);
+    text_add(out, "\nMeasured since the start:\n     PID      TIME    CALLS      MEAN\n");
+    struct frame all = { 0 };
+    for (size_t i = 0; latest && i < latest->metrics.all.count; i++) {
+        const struct series *series = latest->metrics.all.items[i];
+        bool in_graph = tab == TAB_KERNELS && series_is(series, M_cuda_graph_kernels_nanoseconds);
+        const struct frame *frame = in_graph || strcmp(series->name, tabs[tab].metric) == 0
+                                        ? table_get(&series->profile.by_name, frame_name)
+                                        : NULL;
+        if (!frame)
+            continue;
+        write_totals(tag_or_dash(series, TAG_PID),
+                     in_graph ? "in the traced replays of a graph" : "", frame, width, out);
+        all.value += frame->value;
+        all.samples += frame->samples;
+    }
+    write_totals("all", "", &all, width, out);
+}

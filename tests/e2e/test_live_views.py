@@ -1,0 +1,147 @@
+"""`report`, `record` and `trace` on live runs of the stand-ins."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+from documents import graphsignal, report
+
+from fake_cuda import step
+from harness import wait_for
+
+pytest_plugins = ["fake_cuda"]
+
+
+def calls(result):
+    return {row["name"]: row["calls"] for row in result["kernels"]}
+
+
+def is_paused(run):
+    return "paused" in run.tell("mode").stdout
+
+
+@pytest.fixture
+def record(build, tmp_path):
+    """Starts a recording, and returns once it is under way."""
+    processes = []
+
+    def start(run, *words):
+        command = [build / "bin/graphsignal", "record", "-o", tmp_path / "part.json"]
+        process = subprocess.Popen(
+            [*command, "--pid", str(run.process.pid), *words],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        processes.append(process)
+        assert any("recording" in line for line in process.stdout)
+        return process
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
+
+
+UNTIL_END_OF_INPUT = ("--", "sh", "-c", "echo recording; cat; exit 3")
+
+
+@pytest.mark.sanitized
+def test_report_by_pid_by_url_and_with_a_token(cuda, build):
+    token = {"GRAPHSIGNAL_LISTEN_TOKEN": "secret"}
+    run = cuda("kernel add ns=500 count=40 ; wait stream", env=token)
+    url = f"http://127.0.0.1:{run.port}"
+    wait_for(lambda: calls(report(url, env=token, build=build)) == {"add": 40})
+    result = report("--pid", run.process.pid, "--window=5m", env=token, build=build)
+    assert (result["gpu_ns"], result["kernels"][0]["max_ns"]) == (20000, 500)
+    assert "LISTEN_TOKEN" in graphsignal("report", url, status=2, build=build).stderr
+    assert "10m" in graphsignal("report", url, "--window=1h", env=token, status=2).stderr
+
+
+def test_report_without_an_argument_reads_the_last_run(cuda):
+    alone = ("unshare", "--map-root-user", "--net")
+    if subprocess.run([*alone, "true"], capture_output=True).returncode:
+        pytest.skip("network namespaces are not allowed here")
+    assert "none was saved" in graphsignal("report", before=alone, status=2).stderr
+    cuda("kernel add count=7").finish()
+    assert calls(report(before=alone)) == {"add": 7}
+
+
+def test_report_inside_a_run_reads_that_run(launch, build):
+    run = launch(build / "bin/graphsignal", "report", "--json")
+    assert run.finish()["start_ns"] == json.loads(run.stdout)["start_ns"]
+
+
+def test_eight_coupled_ranks(cuda):
+    def rank(number):
+        compute = 9000 if number == 3 else 5000
+        work = f"kernel gemm ns={compute} ; kernel ncclAllReduce ns={10000 - compute}"
+        return f"spawn 1 {{ setenv RANK {number} ; repeat 50 {{ {work} }} }}"
+
+    run = cuda(*map(rank, range(8)))
+    run.finish()
+    result = report(run.output)
+    assert [rank["gpu_ns"] for rank in result["ranks"]] == [500_000] * 8
+    evidence = {finding["id"]: finding["evidence"] for finding in result["findings"]}
+    assert evidence["straggler"].startswith("Rank 3 ")
+
+
+@pytest.mark.sanitized
+def test_record_saves_only_what_ran_meanwhile(cuda, record, tmp_path):
+    run = cuda()
+    step(run, "kernel load count=5 ; kernel serve count=11")
+    recording = record(run, *UNTIL_END_OF_INPUT)
+    step(run, "kernel serve count=30")
+    output, _ = recording.communicate(timeout=60)
+    assert recording.returncode == 3, output
+    assert calls(report(tmp_path / "part.json")) == {"serve": 30}
+
+
+def test_record_resumes_a_paused_run_until_it_is_interrupted(cuda, record, tmp_path):
+    run = cuda(options=["--paused"])
+    step(run, "kernel load count=5")
+    recording = record(run, "--for", "1h")
+    step(run, "kernel serve count=30")
+    recording.send_signal(signal.SIGTERM)
+    assert recording.wait(60) == 0
+    result = report(tmp_path / "part.json")
+    assert (calls(result), result["coverage"]) == ({"serve": 30}, 1)
+    assert is_paused(run)
+
+
+def test_a_killed_record_still_pauses_the_run(cuda, record):
+    run = cuda(options=["--paused"])
+    step(run, "init")
+    recording = record(run, "--for", "1h")
+    assert not is_paused(run)
+    recording.kill()
+    wait_for(lambda: is_paused(run))
+
+
+def test_record_outlives_the_run(cuda, record, tmp_path):
+    run = cuda()
+    step(run, "kernel load count=5")
+    recording = record(run, "--for", "1h")
+    step(run, "kernel serve count=30")
+    run.finish()
+    assert recording.wait(60) == 0
+    assert calls(report(tmp_path / "part.json")) == {"serve": 30}
+
+
+def test_record_refuses_bad_usage(launch, tmp_path):
+    run = launch("cat")
+    assert run.get("/health")
+    words = ("record", "--pid", run.process.pid, "-o", tmp_path / "part.json")
+    assert "either --for" in graphsignal(*words, status=2).stderr
+    assert "cannot run" in graphsignal(*words, "--", tmp_path / "none", status=127).stderr
+    assert not (tmp_path / "part.json").exists()
+
+
+def test_trace_saves_the_last_seconds(cuda, tmp_path):
+    run = cuda("kernel add count=4")
+    run.signals_when(lambda signals: signals.kernels() == {"add": 4})
+    graphsignal("trace", "--pid", run.process.pid, "--last=2m", "-o", tmp_path / "trace.json")
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    assert [event["name"] for event in events].count("add") == 4
