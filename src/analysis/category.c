@@ -9,6 +9,7 @@
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 /* What a kernel does is said near the start of its name. */
 #define SEARCHED_BYTES 1024
+#define START_HASHES 4096
 
 static const struct {
     const char *name;
@@ -78,6 +79,13 @@ static const struct {
                       "ampere_", "ada_", "hopper_", "blackwell_") },
 };
 
+/* Every keyword has at least three characters. */
+static size_t hash_start(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    return (bytes[0] * 961u + bytes[1] * 31u + bytes[2]) % START_HASHES;
+}
+
 enum category category_guess(const char *name)
 {
     char lower[SEARCHED_BYTES];
@@ -88,9 +96,13 @@ enum category category_guess(const char *name)
         for (char *at = lower; (at = strstr(at, misleading[i]));)
             memset(at, ' ', strlen(misleading[i]));
 
+    /* This spares most of the searches, which dominate in a run with many kernels. */
+    bool has_start[START_HASHES] = { false };
+    for (const char *at = lower; at[0] && at[1]; at++)
+        has_start[hash_start(at)] = true;
     for (enum category category = 0; category < CATEGORY_COUNT; category++)
         for (const char *const *word = categories[category].keywords; *word; word++)
-            if (strstr(lower, *word))
+            if (has_start[hash_start(*word)] && strstr(lower, *word))
                 return category;
     return CATEGORY_OTHER;
 }

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <malloc.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -120,6 +121,8 @@ bool load_finished(struct store *store, uint64_t start_ns)
 
 bool load_run(struct store *store, const char *source, pid_t pid, const char *window)
 {
+    /* With fast bins, freeing the parsed document takes a fifth of a large report's time. */
+    mallopt(M_MXFAST, 0);
     if (source)
         return load_source(store, source, window);
     struct live_run run;

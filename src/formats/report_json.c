@@ -215,8 +215,9 @@ static void put_run(struct text *out, const struct summary *summary)
     json_put_string(out, "mode", summary->mode);
     json_put_u64(out, "start_ns", store->start_ns);
     put_whole(out, "duration_ns", summary->duration_ns);
-    json_put_number(out, "exit_status", outcome->kind == OUTCOME_EXITED ? outcome->code : NAN);
-    json_put_number(out, "signal", outcome->kind == OUTCOME_SIGNALED ? outcome->code : NAN);
+    json_put_number(out, "exit_status",
+                    outcome->kind == OUTCOME_EXITED ? (double)outcome->code : NAN);
+    json_put_number(out, "signal", outcome->kind == OUTCOME_SIGNALED ? (double)outcome->code : NAN);
     json_put_number(out, "coverage", summary->coverage);
     put_whole(out, "gpu_ns", summary->coverage > 0 || summary->gpu_ns > 0 ? summary->gpu_ns : NAN);
     json_put_number(out, "busy_share", summary_busy_share(summary));

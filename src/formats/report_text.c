@@ -10,6 +10,7 @@
 
 #define VARIANTS_SHOWN 4
 #define ERRORS_SHOWN 5
+#define ID_SHOWN 12
 #define BRIEF_WIDTH 100
 #define BRIEF_ROWS 3
 /* Below this the tables leave out some columns, to leave room for names. */
@@ -69,7 +70,8 @@ static void add_coverage(struct page *page)
 static void add_gpu(struct page *page, const struct gpu *gpu, size_t index)
 {
     struct text *line = &page->line;
-    text_printf(line, "GPU %zu %s: ", index, gpu->name ? gpu->name : gpu->id);
+    text_printf(line, "GPU %zu %.*s: ", index, gpu->name ? -1 : ID_SHOWN,
+                gpu->name ? gpu->name : gpu->id);
     if (gpu->span_ns > 0)
         text_printf(line, "busy %s%s, idle %s%s of %s %s", gpu->lower_bound ? "at least " : "",
                     as_percent(gpu_busy_share(gpu)).text, gpu->lower_bound ? "at most " : "",

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from documents import MS, US, Document, frame, graphsignal, whole
 
 

@@ -5,8 +5,8 @@ import signal
 import subprocess
 
 import pytest
-from documents import graphsignal, report
 
+from documents import graphsignal, report
 from fake_cuda import step
 from harness import wait_for
 

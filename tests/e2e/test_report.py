@@ -1,6 +1,7 @@
 """`graphsignal report` on documents with known numbers."""
 
 import pytest
+
 from documents import MS, US, Document, S, finding_ids, frame, whole
 
 ADD = (

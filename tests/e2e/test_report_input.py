@@ -3,6 +3,7 @@
 import gzip
 
 import pytest
+
 from documents import Document, frame, graphsignal, report
 
 NAME = "kernel é \U0001f680"

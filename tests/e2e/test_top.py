@@ -10,8 +10,8 @@ import termios
 import threading
 
 import pytest
-from documents import MS, US, Document, S, frame, graphsignal
 
+from documents import MS, US, Document, S, frame, graphsignal
 from harness import wait_for
 
 
@@ -62,12 +62,13 @@ def server():
 
 
 class Terminal:
-    def __init__(self, build, port, env):
+    def __init__(self, build, port, env, before):
         self.master, slave = os.openpty()
         self.resize(24, 80)
         inherited = {k: v for k, v in os.environ.items() if k not in ("LINES", "COLUMNS")}
+        program = build / "bin/graphsignal-top"
         self.process = subprocess.Popen(
-            ["setsid", "-c", build / "bin/graphsignal-top", f"--port={port}", "--interval=0.1"],
+            [*before, "setsid", "-c", program, f"--port={port}", "--interval=0.1"],
             env={**inherited, **env},
             **dict.fromkeys(("stdin", "stdout", "stderr"), slave),
         )
@@ -92,8 +93,8 @@ class Terminal:
 def top(build, server):
     terminals = []
 
-    def start(**env):
-        terminals.append(Terminal(build, server.server_port, env))
+    def start(before=(), **env):
+        terminals.append(Terminal(build, server.server_port, env, before))
         return terminals[-1]
 
     yield start
@@ -166,5 +167,14 @@ def test_keys_a_resize_and_a_restart(top, server):
     assert terminal.process.wait(20) == 0
 
 
-def test_a_terminal_without_terminfo(top):
+def test_an_unknown_terminal(top):
     top(TERM="no-such-terminal").expect("gemm_a")
+
+
+def test_a_machine_without_terminfo_gets_plain_pages(top):
+    alone = ("unshare", "--map-root-user", "--mount")
+    if subprocess.run([*alone, "true"], capture_output=True).returncode:
+        pytest.skip("mount namespaces are not allowed here")
+    hide = 'for d in /etc /lib /usr/share; do mount -t tmpfs none $d/terminfo; done; exec "$@"'
+    terminal = top((*alone, "sh", "-c", hide, "sh"), TERM="xterm")
+    terminal.expect("gemm_a\r\n")

@@ -127,19 +127,20 @@ static void add_engine(const struct watch *watch, size_t width, struct text *out
     end_line(out, width, &line);
 }
 
-double available_ns(const struct watch *watch)
+double gpus_in_use(const struct watch *watch)
 {
     const struct list *gpus = &watch->summary.gpus;
     size_t used = 0;
     for (size_t i = 0; i < gpus->count; i++)
         used += ((const struct gpu *)gpus->items[i])->busiest != NULL;
-    return watch->gpu_time_ns * (double)(used ? used : MAX(1, gpus->count));
+    return (double)(used ? used : MAX(1, gpus->count));
 }
 
 static void add_shares(const struct watch *watch, size_t width, struct text *out)
 {
     const struct summary *summary = &watch->summary;
-    double whole_ns = summary->coverage > 0 ? available_ns(watch) : NAN, busy_ns = NAN;
+    double gpus = summary->coverage > 0 ? gpus_in_use(watch) : NAN;
+    double whole_ns = watch->gpu_time_ns * gpus, busy_ns = NAN;
     for (size_t i = 0; i < summary->gpus.count; i++) {
         const struct gpu *gpu = summary->gpus.items[i];
         add_known(&busy_ns, gpu->lower_bound ? INFINITY : gpu->busy_ns / summary->coverage);
@@ -152,7 +153,7 @@ static void add_shares(const struct watch *watch, size_t width, struct text *out
                 as_percent(summary->graphs.ns / whole_ns).text,
                 as_percent(summary->copies.ns / whole_ns).text,
                 as_percent(summary->memsets.ns / whole_ns).text,
-                as_percent(summary->waits.ns / whole_ns).text,
+                as_percent(summary->waits.ns / (watch->wait_time_ns * gpus)).text,
                 isfinite(busy_ns) || isnan(idle) ? "" : "≥", as_percent(idle < 0 ? 0 : idle).text);
     end_line(out, width, &line);
     if (summary->coverage == 0)

@@ -8,7 +8,7 @@
 void header_write(const struct watch *watch, size_t width, size_t gpu_lines, struct text *out);
 /* The line below the table; nothing without errors. */
 void newest_error_write(const struct watch *watch, size_t width, struct text *out);
-/* Kernel time over this is TIME%. */
-double available_ns(const struct watch *watch);
+/* What TIME% is divided among; at least 1. */
+double gpus_in_use(const struct watch *watch);
 
 #endif

@@ -75,9 +75,11 @@ static void write_thread(const struct watch *watch, const struct row *row, size_
 static void write_row(const struct live_table *table, const struct row *row,
                       const struct list *labels, size_t width, struct text *out)
 {
-    double seconds = table->watch->gpu_time_ns / NS_PER_S;
+    const struct watch *watch = table->watch;
+    double ns = table->tab == TAB_WAITS ? watch->wait_time_ns : watch->gpu_time_ns;
+    double seconds = ns / NS_PER_S;
     text_add_char(out, row->estimated ? '~' : ' ');
-    column_add(out, 6, as_number(100 * row->ns / available_ns(table->watch), 1, "").text);
+    column_add(out, 6, as_number(100 * row->ns / (ns * gpus_in_use(watch)), 1, "").text);
     column_add(out, 7, as_number(row->ns / NS_PER_MS / seconds, 1, "").text);
     column_add(out, 8, as_number(row->calls / seconds, row->calls < 100 * seconds, "").text);
     column_add(out, 9, as_number(row->ns / NS_PER_US / row->calls, 1, "").text);

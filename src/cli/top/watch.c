@@ -77,6 +77,7 @@ static bool sum_up(struct watch *watch)
         latest->end_ns > oldest->end_ns ? (double)(latest->end_ns - oldest->end_ns) : NAN;
     double advanced_ns = (double)(totals_time_ns(latest) - totals_time_ns(oldest));
     watch->gpu_time_ns = advanced_ns >= watch->elapsed_ns / 2 ? advanced_ns : watch->elapsed_ns;
+    watch->wait_time_ns = isnan(data_age_ns(latest)) ? watch->gpu_time_ns : watch->elapsed_ns;
 
     const struct list *gpus = &watch->summary.gpus;
     for (size_t i = 0; i < HISTORY_GPUS; i++)
