@@ -1,7 +1,7 @@
 # The front door. CMake does the building; tools/setup.sh installs what a goal needs.
 JOBS ?= $(shell nproc)
 VENV := .deps/venv/bin
-C_FILES = $(shell find src tests bench examples -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 
 # $(call build,FOLDER,OPTIONS)
 build = cmake -S . -B $(1) $(2) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null && \

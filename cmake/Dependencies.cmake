@@ -27,7 +27,7 @@ add_static_dependency(ncurses curses.h ncursesw tinfo)
 
 # NVIDIA's headers are needed to build; its libraries are loaded at run time.
 add_library(nvidia_headers INTERFACE)
-foreach(header cupti.h cuda.h nvml.h)
+foreach(header cupti.h cuda.h nvml.h nvtx3/nvToolsExt.h)
   string(MAKE_C_IDENTIFIER ${header}_INCLUDE folder)
   find_path(${folder} ${header}
             HINTS ${PROJECT_SOURCE_DIR}/.deps/cuda ENV CUDA_HOME /usr/local/cuda

@@ -48,7 +48,7 @@ nvidia_packages() {
 toolkit=${CUDA_HOME:-/usr/local/cuda}
 
 toolkit_has_headers() {
-    [ -e "$toolkit/include/nvml.h" ] &&
+    [ -e "$toolkit/include/nvml.h" ] && [ -e "$toolkit/include/nvtx3/nvToolsExt.h" ] &&
         cat "$toolkit/include/cupti_version.h" "$toolkit/extras/CUPTI/include/cupti_version.h" \
             2>/dev/null | grep -Eq 'define CUPTI_API_VERSION 13[0-9]{4}'
 }

@@ -21,15 +21,10 @@ struct schedule schedule_make(uint64_t window_ns, uint32_t ppm, uint64_t seed)
     return (struct schedule){ window_ns, MAX(period_ns, window_ns), seed };
 }
 
-bool schedule_is_open(const struct schedule *schedule, uint64_t now_ns, uint64_t *change_ns)
+bool schedule_is_open(const struct schedule *schedule, uint64_t now_ns)
 {
     uint64_t period = now_ns / schedule->period_ns, begins = period * schedule->period_ns;
     uint64_t slack = schedule->period_ns - schedule->window_ns;
     uint64_t opens = begins + hash_u64(schedule->seed + period) % (slack + 1);
-    uint64_t closes = opens + schedule->window_ns;
-    if (change_ns)
-        *change_ns = now_ns < opens    ? opens
-                     : now_ns < closes ? closes
-                                       : begins + schedule->period_ns;
-    return now_ns >= opens && now_ns < closes;
+    return now_ns >= opens && now_ns < opens + schedule->window_ns;
 }

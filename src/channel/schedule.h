@@ -1,5 +1,5 @@
 /*
- * schedule.h: when the short windows of auto mode and of sampling are open.
+ * schedule.h: when the short windows of auto mode are open.
  *
  * Each period has one window, at a random place, so that it cannot fall into step with the
  * workload. The place follows from the clock and the run's seed alone: all processes open theirs
@@ -23,7 +23,7 @@ struct schedule {
 
 /* Open for `ppm` millionths of the time. The two variables replace the window and the period. */
 struct schedule schedule_make(uint64_t window_ns, uint32_t ppm, uint64_t seed);
-/* `change_ns`, unless NULL, gets the time by which to ask again. Times are monotonic. */
-bool schedule_is_open(const struct schedule *schedule, uint64_t now_ns, uint64_t *change_ns);
+/* The time is monotonic. */
+bool schedule_is_open(const struct schedule *schedule, uint64_t now_ns);
 
 #endif

@@ -7,9 +7,10 @@
 
 #define VARIABLE_GRAPH_TRACE "GRAPHSIGNAL_CUDA_GRAPH_TRACE"
 #define VARIABLE_PAUSED "GRAPHSIGNAL_PAUSED"
-#define VARIABLE_SAMPLE "GRAPHSIGNAL_SAMPLE"
+#define VARIABLE_NVTX_INJECTION "NVTX_INJECTION64_PATH"
 #define VARIABLE_CUPTI_PATH "GRAPHSIGNAL_CUPTI_PATH"
 
+#define LIBRARY_NAME "libgraphsignal-inject.so"
 #define DEFAULT_LISTEN_HOST "127.0.0.1"
 #define DEFAULT_LISTEN_PORT 18259
 
@@ -37,14 +38,12 @@ struct settings {
     bool summary;
     enum graph_mode graph_mode;
     bool paused;
-    const char *sample; /* The share of time to trace, as given; NULL: all of it. */
+    bool nvtx;
     bool gpm;
 };
 
 const char *graph_mode_name(enum graph_mode mode);
 /* Ignores case and surrounding spaces. Returns 0 or -EINVAL. */
 int graph_mode_parse(const char *name, enum graph_mode *out);
-/* A percentage from 0.01 to 50, with or without its sign, as parts per million; 0 or -EINVAL. */
-int sample_parse(const char *text, uint32_t *ppm);
 
 #endif

@@ -15,7 +15,7 @@ enum {
     LISTEN_PORT,
     GRAPH_TRACE,
     PAUSED,
-    SAMPLE,
+    NVTX,
     OUTPUT,
     TRACE,
     SUMMARY,
@@ -36,8 +36,8 @@ static const struct option options[OPTION_COUNT] = {
                       "graph (default), node (their kernels) or auto (both)" },
     [PAUSED] = { "--paused", NULL, NULL, VARIABLE_PAUSED,
                  "Trace nothing until `graphsignal resume`" },
-    [SAMPLE] = { "--sample", NULL, "PERCENT", VARIABLE_SAMPLE,
-                 "Trace this share of the time, from 0.01 to 50" },
+    [NVTX] = { "--nvtx", NULL, NULL, "GRAPHSIGNAL_NVTX",
+               "Time NVTX ranges, and the GPU work launched in them" },
     [OUTPUT] = { "--output", "-o", "FILE", "GRAPHSIGNAL_OUTPUT",
                  "Save the run every 10 s and at its end" },
     [TRACE] = { "--trace", NULL, "FILE", NULL,
@@ -71,27 +71,6 @@ static bool read_graph_mode(const struct option_value *value, enum graph_mode *o
     return tolerated;
 }
 
-static bool read_sample(const struct option_value *values, struct settings *settings)
-{
-    const struct option_value *value = &values[SAMPLE];
-    uint32_t ppm;
-    if (!(settings->sample = value->text))
-        return true;
-    if (sample_parse(value->text, &ppm) < 0) {
-        log_message("%s must be a percentage from 0.01 to 50, not '%s'", value->origin,
-                    value->text);
-        return false;
-    }
-    if (values[GRAPH_TRACE].text && settings->graph_mode != GRAPH_MODE_NODE) {
-        log_message(
-            "%s works in node mode alone, since CUPTI cannot detach in another; leave out %s",
-            value->origin, values[GRAPH_TRACE].origin);
-        return false;
-    }
-    settings->graph_mode = GRAPH_MODE_NODE;
-    return true;
-}
-
 static bool check_window_variables(void)
 {
     uint64_t ms;
@@ -106,8 +85,7 @@ static bool read_settings(const struct option_value *values, struct settings *se
     static char output[PATH_MAX], trace[PATH_MAX];
     uint64_t port = DEFAULT_LISTEN_PORT;
     if (!option_to_u64(&values[LISTEN_PORT], 0, UINT16_MAX, &port) ||
-        !read_graph_mode(&values[GRAPH_TRACE], &settings->graph_mode) ||
-        !read_sample(values, settings) || !check_window_variables())
+        !read_graph_mode(&values[GRAPH_TRACE], &settings->graph_mode) || !check_window_variables())
         return false;
     if (!settings->command[0]) {
         log_message("no command given; usage: %s %s", log_program(), usage.arguments);
@@ -130,6 +108,7 @@ static bool read_settings(const struct option_value *values, struct settings *se
     settings->trace = values[TRACE].text ? trace : NULL;
     settings->summary = !values[NO_SUMMARY].text && (values[SUMMARY].text || isatty(STDERR_FILENO));
     settings->paused = values[PAUSED].text != NULL;
+    settings->nvtx = values[NVTX].text != NULL;
     settings->gpm = !values[NO_GPM].text;
     for (int i = METRICS_PORT; i <= ROCM_KERNEL_TRACE; i++)
         if (values[i].text)

@@ -47,8 +47,6 @@ static uint8_t *take_buffer(void)
 
 static void put_back(size_t index)
 {
-    if (!pool.lent_at[index])
-        return;
     pool.lent_at[index] = 0;
     pool.returned[pool.returned_count++] = (uint16_t)index;
     pool.usage.lent--;
@@ -117,14 +115,4 @@ struct buffer_usage buffers_usage(void)
 uint64_t buffers_traffic(void)
 {
     return pool.traffic;
-}
-
-size_t buffers_reclaim(void)
-{
-    pthread_mutex_lock(&pool.lock);
-    size_t count = pool.usage.lent;
-    for (size_t i = 0; i < pool.created; i++)
-        put_back(i);
-    pthread_mutex_unlock(&pool.lock);
-    return count;
 }

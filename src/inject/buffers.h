@@ -18,7 +18,5 @@ CUptiResult buffers_register(void);
 struct buffer_usage buffers_usage(void);
 /* Rises with every request for a buffer and every return of one. */
 uint64_t buffers_traffic(void);
-/* After CUPTI has left: takes back the buffers that it did not return, and counts them. */
-size_t buffers_reclaim(void);
 
 #endif

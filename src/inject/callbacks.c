@@ -1,9 +1,11 @@
 #include "inject/callbacks.h"
 
+#include "base/text.h"
 #include "inject/captures.h"
-#include "inject/detach.h"
 #include "inject/graphs.h"
 #include "inject/identity.h"
+#include "inject/nvtx/ranges.h"
+#include "inject/probes/probes.h"
 #include "inject/status.h"
 #include "inject/takeover.h"
 #include "inject/waits.h"
@@ -11,6 +13,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 
+#define CALL_LIMIT 2048
 #define CALL(name) [CUPTI_DRIVER_TRACE_CBID_##name]
 
 static const struct {
@@ -47,9 +50,19 @@ static const struct {
     CALL(cuLaunchKernel_ptsz)               = { CALLBACKS_LAUNCHES, takeover_on_launch },
     CALL(cuLaunchKernelEx)                  = { CALLBACKS_LAUNCHES, takeover_on_launch },
     CALL(cuLaunchKernelEx_ptsz)             = { CALLBACKS_LAUNCHES, takeover_on_launch },
+    CALL(cuCtxDestroy_v2)                   = { CALLBACKS_TEARDOWNS, probes_on_teardown },
+    CALL(cuDevicePrimaryCtxRelease)         = { CALLBACKS_TEARDOWNS, probes_on_teardown },
+    CALL(cuDevicePrimaryCtxRelease_v2)      = { CALLBACKS_TEARDOWNS, probes_on_teardown },
+    CALL(cuDevicePrimaryCtxReset)           = { CALLBACKS_TEARDOWNS, probes_on_teardown },
+    CALL(cuDevicePrimaryCtxReset_v2)        = { CALLBACKS_TEARDOWNS, probes_on_teardown },
     /* clang-format on */
 };
 
+/* Found by name, since each CUDA version adds forms of them. */
+static const char *const work_prefixes[] = { "cuLaunch", "cuGraphLaunch", "cuMemcpy", "cuMemset" };
+static bool is_work[CALL_LIMIT];
+
+static _Atomic unsigned followed;
 static CUpti_SubscriberHandle subscriber;
 static _Atomic bool fatal_error;
 
@@ -75,15 +88,28 @@ static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_C
     if (status_is_forked())
         return;
     int saved_errno = errno;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CALL_LIMIT && is_work[id])
+        ranges_on_work(data);
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < COUNT_OF(calls) && calls[id].handle) {
         calls[id].handle(data);
-        detach_if_asked(data);
     } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
         on_context_created(data);
     } else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
         on_fatal_error(data);
     }
     errno = saved_errno;
+}
+
+static void find_work_calls(void)
+{
+    static bool found;
+    for (CUpti_CallbackId id = 1; !found && cupti.cuptiGetCallbackName && id < CALL_LIMIT; id++) {
+        const char *name = NULL;
+        cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
+        for (size_t i = 0; name && i < COUNT_OF(work_prefixes); i++)
+            is_work[id] |= string_starts_with(name, work_prefixes[i]);
+    }
+    found = true;
 }
 
 CUptiResult callbacks_subscribe(void)
@@ -104,10 +130,18 @@ void callbacks_unsubscribe(void)
 
 void callbacks_follow(unsigned groups, bool on)
 {
+    if (groups & CALLBACKS_ALL_WORK)
+        find_work_calls();
+    unsigned now = on ? atomic_fetch_or(&followed, groups) | groups
+                      : atomic_fetch_and(&followed, ~groups) & ~groups;
     /* An older CUPTI refuses the calls that its CUDA version does not have. */
-    for (CUpti_CallbackId id = 0; id < COUNT_OF(calls); id++)
-        if (calls[id].group & groups)
-            cupti.cuptiEnableCallback(on, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    for (CUpti_CallbackId id = 0; id < CALL_LIMIT; id++) {
+        unsigned member_of =
+            (id < COUNT_OF(calls) ? calls[id].group : 0) | (is_work[id] ? CALLBACKS_ALL_WORK : 0);
+        if (member_of & groups)
+            cupti.cuptiEnableCallback((member_of & now) != 0, subscriber,
+                                      CUPTI_CB_DOMAIN_DRIVER_API, id);
+    }
 }
 
 bool callbacks_saw_fatal_error(void)

@@ -11,6 +11,8 @@ enum callback_group {
     CALLBACKS_CAPTURES = 1 << 2,
     CALLBACKS_LAUNCHES = 1 << 3,
     CALLBACKS_REPLAYS = 1 << 4,
+    CALLBACKS_TEARDOWNS = 1 << 5,
+    CALLBACKS_ALL_WORK = 1 << 6, /* Every launch, copy and memset, for NVTX ranges. */
 };
 
 CUptiResult callbacks_subscribe(void);

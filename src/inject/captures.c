@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 static _Atomic int open_count;
+static _Atomic bool any_begun;
 
 bool captures_are_open(void)
 {
@@ -13,8 +14,10 @@ bool captures_are_open(void)
 
 void captures_on_begin(const CUpti_CallbackData *call)
 {
-    if (call_succeeded(call))
+    if (call_succeeded(call)) {
         atomic_fetch_add(&open_count, 1);
+        atomic_store(&any_begun, true);
+    }
 }
 
 void captures_on_end(const CUpti_CallbackData *call)
@@ -23,7 +26,7 @@ void captures_on_end(const CUpti_CallbackData *call)
         atomic_fetch_add(&open_count, 1);
 }
 
-void captures_forget(void)
+bool captures_were_made(void)
 {
-    atomic_store(&open_count, 0);
+    return atomic_load_explicit(&any_begun, memory_order_relaxed);
 }

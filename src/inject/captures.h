@@ -7,7 +7,7 @@
 bool captures_are_open(void);
 void captures_on_begin(const CUpti_CallbackData *call);
 void captures_on_end(const CUpti_CallbackData *call);
-/* Before CUPTI is attached again: the ends of earlier ones went unseen. */
-void captures_forget(void);
+/* Whether any has begun. */
+bool captures_were_made(void);
 
 #endif

@@ -12,8 +12,8 @@
     X(cuptiGetResultString, true)                                                                  \
     X(cuptiSubscribe, true)                                                                        \
     X(cuptiUnsubscribe, true)                                                                      \
-    X(cuptiFinalize, true)                                                                         \
     X(cuptiEnableCallback, true)                                                                   \
+    X(cuptiGetCallbackName, false)                                                                 \
     X(cuptiGetDeviceId, true)                                                                      \
     X(cuptiGetGraphId, true)                                                                       \
     X(cuptiGetGraphExecId, false)                                                                  \
@@ -30,6 +30,7 @@
 #define CUPTI_VERSION_12_6 24
 #define CUPTI_VERSION_12_9 27
 #define CUPTI_VERSION_13_0 130000
+#define CUPTI_VERSION_13_4 130400
 #define CUPTI_VERSION_14_0 140000
 
 struct cupti {

@@ -13,6 +13,14 @@
     X(cuDevicePrimaryCtxGetState)                                                                  \
     X(cuDeviceGetUuid)                                                                             \
     X(cuThreadExchangeStreamCaptureMode)                                                           \
+    X(cuPointerGetAttribute)                                                                       \
+    X(cuCtxPushCurrent)                                                                            \
+    X(cuCtxPopCurrent)                                                                             \
+    X(cuStreamCreate)                                                                              \
+    X(cuStreamGetId)                                                                               \
+    X(cuStreamQuery)                                                                               \
+    X(cuMemHostAlloc)                                                                              \
+    X(cuMemcpyDtoHAsync)                                                                           \
     X(cuGraphGetNodes)                                                                             \
     X(cuGraphNodeGetType)                                                                          \
     X(cuGraphKernelNodeGetParams)                                                                  \

@@ -1,10 +1,18 @@
-/* entry.c: where the driver enters the library, and what happens at fork and at exit. */
+/*
+ * entry.c: the library's only exports. The driver, NVTX and the probe header can each be the first
+ * to enter it, and no failure of ours may become theirs.
+ */
 #include "base/log.h"
 #include "base/text.h"
-#include "inject/driver.h"
 #include "inject/identity.h"
+#include "inject/nvtx/hooks.h"
+#include "inject/nvtx/ranges.h"
+#include "inject/own_work.h"
+#include "inject/probes/probes.h"
+#include "inject/probes/registries.h"
 #include "inject/sidecar_link.h"
 #include "inject/status.h"
+#include "inject/timeline.h"
 #include "inject/tracer.h"
 #include "inject/worker.h"
 
@@ -14,59 +22,117 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define EXPORT __attribute__((visibility("default")))
 /* The sidecar answers within a millisecond unless it is busy or stopped. */
 #define CONTROL_PATIENCE_MS 50
 
+static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool tried, running;
+static _Atomic bool has_cuda;
+
+/* A child forked before CUDA started can start it, and then starts us anew. */
 static void on_fork_in_child(void)
 {
     status_mark_forked();
     sidecar_link_close();
-    ledger_writer_close_fd(ledger);
+    if (ledger)
+        ledger_writer_close_fd(ledger);
+    pthread_mutex_init(&start_lock, NULL);
+    tried = has_cuda;
+    running = false;
+    probes_forget();
+    ranges_forget();
+    timeline_forget_thread();
+}
+
+static bool start(void)
+{
+    static bool handles_forks;
+    log_read_environment();
+    if (!sidecar_link_open())
+        return false;
+    int err = status_open();
+    if (err) {
+        sidecar_link_greet(-err);
+        sidecar_link_close();
+        return false;
+    }
+    if (!handles_forks)
+        handles_forks = pthread_atfork(NULL, NULL, on_fork_in_child) == 0;
+    identity_record_start();
+    sidecar_link_greet(0);
+    if ((err = worker_start()))
+        status_notice("this process is not profiled, because no thread could be started: %s",
+                      strerror(-err));
+    return !err;
+}
+
+static bool start_once(void)
+{
+    pthread_mutex_lock(&start_lock);
+    if (!tried)
+        running = start();
+    tried = true;
+    bool result = running;
+    pthread_mutex_unlock(&start_lock);
+    return result;
 }
 
 /* The user may have paused the run or changed its mode since the variables were set. */
 static struct control initial_control(void)
 {
+    struct control control = sidecar_link_control(CONTROL_PATIENCE_MS);
+    if (control.number)
+        return control;
     enum graph_mode mode = GRAPH_MODE_GRAPH;
     const char *mode_name = getenv(VARIABLE_GRAPH_TRACE);
     if (mode_name)
         graph_mode_parse(mode_name, &mode);
-    struct control control = { 0, mode, string_means_on(getenv(VARIABLE_PAUSED)) },
-                   current = control;
-    return sidecar_link_receive(&current, CONTROL_PATIENCE_MS) && current.number ? current
-                                                                                 : control;
+    return (struct control){ 0, mode, string_means_on(getenv(VARIABLE_PAUSED)) };
 }
 
-static void start(void)
+/* The driver calls this during the process's first cuInit(). */
+EXPORT int InitializeInjection(void)
 {
-    log_read_environment();
-    if (!sidecar_link_open())
-        return;
-    int err = status_open();
-    if (err) {
-        sidecar_link_greet(-err);
-        sidecar_link_close();
-        return;
-    }
-    pthread_atfork(NULL, NULL, on_fork_in_child);
-    identity_record_start();
-    sidecar_link_greet(0);
-    driver_resolve();
-
-    struct control control = initial_control();
-    tracer_start(&control, sidecar_link_seed());
-    if ((err = worker_start(&control)))
-        status_notice("the CUDA totals are incomplete, because no thread could be started: %s",
-                      strerror(-err));
-}
-
-/* The driver calls this during the process's first cuInit(). No failure of ours may fail that. */
-__attribute__((visibility("default"))) int InitializeInjection(void)
-{
-    static atomic_flag started = ATOMIC_FLAG_INIT;
     int saved_errno = errno;
-    if (!atomic_flag_test_and_set(&started))
-        start();
+    bool started = start_once();
+    if (!atomic_exchange(&has_cuda, true) && started) {
+        driver_resolve();
+        struct control control = initial_control();
+        tracer_start(&control, sidecar_link_seed());
+        worker_take_over_tracer();
+    }
     errno = saved_errno;
     return 1;
+}
+
+EXPORT int InitializeInjectionNvtx2(const void *(*get_export_table)(uint32_t id))
+{
+    int saved_errno = errno;
+    bool hooked = start_once() && nvtx_hooks_install(get_export_table);
+    if (hooked) {
+        status_edit()->has_ranges = true;
+        status_publish();
+    }
+    errno = saved_errno;
+    return hooked;
+}
+
+/* Programs that are already built call these two, so their names and meanings are fixed. */
+
+/* After each registration of a probe. */
+EXPORT void graphsignal_probe_announce(const graphsignal_probe_registry *registry)
+{
+    int saved_errno = errno;
+    if (start_once())
+        registries_add(registry);
+    errno = saved_errno;
+}
+
+/* The calling thread is about to fill a probe's block through this stream; NULL when it is done. */
+EXPORT void graphsignal_probe_own_stream(CUstream stream)
+{
+    own_work_set_thread(stream != NULL);
+    if (stream)
+        own_work_add_stream(stream);
 }

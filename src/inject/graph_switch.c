@@ -52,7 +52,7 @@ static const char *obstacle(void)
     if (gate.ever_on)
         return NULL;
     if (gate.out_of_sight)
-        return "it may have made graphs while CUPTI was detached, and tracing such a graph as a "
+        return "it may have made graphs before CUPTI was attached, and tracing such a graph as a "
                "whole crashes the process";
     if (gate.untraced_graphs || gate.instantiations)
         return "it has graphs that were made in node mode, and tracing such a graph as a whole "

@@ -18,7 +18,6 @@ void graph_switch_lose_sight(void);
 const char *graph_switch_start(void);
 /* Why graph_switch_start() would refuse, or NULL. */
 const char *graph_switch_obstacle(void);
-/* Once true, CUPTI must stay for good: without it, a traced graph faults on the GPU. */
 bool graph_switch_was_ever_on(void);
 
 /* From the callbacks. An exit without its entry is ignored. */

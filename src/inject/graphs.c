@@ -41,8 +41,8 @@ static struct graph_rows add_rows(const struct graph_structure *structure)
         const struct graph_part *part = structure->parts.items[i];
         union ledger_detail node = { .words = {
                                          ledger_writer_row(ledger, LEDGER_KERNEL, part->label) } };
-        ledger_writer_set_count(
-            ledger, ledger_writer_part(ledger, LEDGER_GRAPH_NODE, rows.graph, &node), part->nodes);
+        ledger_writer_set(ledger, ledger_writer_part(ledger, LEDGER_GRAPH_NODE, rows.graph, &node),
+                          &(struct ledger_totals){ .count = part->nodes });
     }
     return rows;
 }
@@ -90,9 +90,8 @@ void graphs_on_update(const CUpti_CallbackData *call)
 static bool enter_launch(const CUpti_CallbackData *call)
 {
     enum launch_policy now = atomic_load(&policy);
-    bool by_nodes =
-        now == LAUNCH_BY_NODES || (now == LAUNCH_SAMPLED && replays_have_room() &&
-                                   schedule_is_open(&windows, clock_monotonic_ns(), NULL));
+    bool by_nodes = now == LAUNCH_BY_NODES || (now == LAUNCH_SAMPLED && replays_have_room() &&
+                                               schedule_is_open(&windows, clock_monotonic_ns()));
     const cuGraphLaunch_params *params = call->functionParams;
     uint32_t id;
     if (graph_switch_enter_launch(!by_nodes) || now == LAUNCH_BY_NODES ||

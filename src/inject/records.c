@@ -1,14 +1,18 @@
 #include "inject/records.h"
 
 #include "base/clock.h"
+#include "inject/captures.h"
 #include "inject/cupti_api.h"
 #include "inject/identity.h"
+#include "inject/nvtx/ranges.h"
+#include "inject/own_work.h"
 #include "inject/replays.h"
 #include "inject/status.h"
 
 #include <stdatomic.h>
 
 #define BATCH 128
+#define LEAK_PER_LAUNCH 32
 
 /*
  * Newer CUPTIs add fields at a record's end. These are the layouts of CUDA 12.0, and so the part
@@ -66,10 +70,18 @@ static const char *const memory_kinds[] = {
 
 static uint64_t started_ns;
 static _Atomic bool ending;
+static _Atomic uint64_t leaking_launches;
 
 void records_start(void)
 {
     started_ns = clock_monotonic_ns();
+}
+
+/* CUPTI 13.0 to 13.3 leak a small block for each eager launch, once a graph has been captured. */
+uint64_t records_leaked_bytes(void)
+{
+    bool leaks = cupti.version >= CUPTI_VERSION_13_0 && cupti.version < CUPTI_VERSION_13_4;
+    return leaks ? leaking_launches * LEAK_PER_LAUNCH : 0;
 }
 
 void records_expect_unfinished(void)
@@ -150,6 +162,8 @@ static bool add_activity(const struct activity *activity, uint64_t longest_possi
                          struct ledger_event *event)
 {
     uint64_t duration = activity->end - activity->start;
+    if (activity->family == LEDGER_MEMCPY && own_work_includes(activity))
+        return false;
     if (!activity->start || activity->end <= activity->start || duration > longest_possible) {
         count_unusable(activity->end != 0);
         return false;
@@ -173,6 +187,7 @@ static bool add_activity(const struct activity *activity, uint64_t longest_possi
     }
     ledger_writer_add(ledger, row, duration, activity->bytes);
     ledger_writer_add(ledger, part, duration, activity->bytes);
+    ranges_add_gpu_time(activity->correlation, duration);
     *event = (struct ledger_event){
         activity->start,  duration,         part == LEDGER_NO_ROW ? row : part,
         activity->stream, activity->device, 0
@@ -195,12 +210,16 @@ void records_add(uint8_t *buffer, size_t valid_size)
             count += decode(record, &batch[count]);
 
         struct ledger_event events[BATCH];
-        size_t event_count = 0;
+        size_t event_count = 0, launches = 0;
         ledger_writer_lock(ledger);
         for (size_t i = 0; i < count; i++)
             event_count += add_activity(&batch[i], longest_possible, &events[event_count]);
         ledger_writer_add_events(ledger, events, event_count);
         ledger_writer_unlock(ledger);
+
+        for (size_t i = 0; i < count && captures_were_made(); i++)
+            launches += batch[i].family == LEDGER_KERNEL && !batch[i].graph;
+        leaking_launches += launches;
     }
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
         count_unusable(false); /* CUPTI cannot step past a record that it had not finished. */

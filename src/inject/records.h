@@ -9,6 +9,8 @@
 void records_start(void);
 /* From now on, a record without an end is work that had not finished, and not a bad record. */
 void records_expect_unfinished(void);
+/* At most this much has CUPTI leaked for the launches recorded so far. */
+uint64_t records_leaked_bytes(void);
 /* From any thread. */
 void records_add(uint8_t *buffer, size_t valid_size);
 

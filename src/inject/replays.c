@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "inject/nvtx/ranges.h"
 #include "inject/status.h"
 
 #include <stdatomic.h>
@@ -102,6 +103,7 @@ void replays_close(uint64_t complete_until_ns)
                                       replay->device,     0 };
         ledger_writer_add(ledger, replay->rows.graph, event.nanoseconds, 0);
         ledger_writer_add(ledger, replay->rows.shape, event.nanoseconds, 0);
+        ranges_add_gpu_time(replay->correlation, event.nanoseconds);
         if (replay->rows.shape != LEDGER_NO_ROW)
             event.row = replay->rows.shape;
         if (replay->start)

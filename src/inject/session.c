@@ -1,18 +1,17 @@
 #include "inject/session.h"
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "channel/settings.h"
 #include "inject/buffers.h"
 #include "inject/callbacks.h"
-#include "inject/captures.h"
-#include "inject/detach.h"
-#include "inject/graph_switch.h"
 #include "inject/records.h"
 #include "inject/replays.h"
 #include "inject/status.h"
 #include "inject/takeover.h"
 #include "inject/waits.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 /*
  * Each of CUPTI's buffers on the GPU takes 3 MB. Its own limit is 250, which some versions reach by
@@ -31,9 +30,7 @@ static const struct {
     { CUPTI_ACTIVITY_KIND_MEMSET, "memsets" },
 };
 
-static enum session_state state = SESSION_DETACHED;
-static uint64_t traffic_at_attach;
-static bool was_drained;
+static enum session_state state = SESSION_UNATTACHED;
 
 enum session_state session_state(void)
 {
@@ -74,11 +71,12 @@ static void attach(void)
         report_refusal(result);
         return;
     }
-    traffic_at_attach = buffers_traffic();
-    captures_forget();
-    callbacks_follow(CALLBACKS_WAITS | CALLBACKS_CAPTURES | CALLBACKS_GRAPHS, true);
+    const char *nvtx = getenv(VARIABLE_NVTX_INJECTION);
+    callbacks_follow((nvtx && strstr(nvtx, LIBRARY_NAME) ? CALLBACKS_ALL_WORK : 0) |
+                         CALLBACKS_WAITS | CALLBACKS_CAPTURES | CALLBACKS_GRAPHS |
+                         CALLBACKS_TEARDOWNS,
+                     true);
     state = SESSION_RESTING;
-    log_debug("attached");
 }
 
 /* Fails only if kernels cannot be traced. */
@@ -101,28 +99,9 @@ static void disable_kinds(void)
         cupti.cuptiActivityDisable(kinds[i].kind);
 }
 
-/* Afterwards no detach is under way; with `withdraw`, none is asked for either. */
-static void settle_detach(bool withdraw)
-{
-    if (state != SESSION_DETACHING)
-        return;
-    enum detach_state detach;
-    while ((detach = detach_poll(withdraw)) == DETACH_UNDER_WAY)
-        clock_sleep(NS_PER_MS);
-    if (detach == DETACH_IDLE)
-        state = SESSION_RESTING;
-    if (detach == DETACH_DONE) {
-        state = SESSION_DETACHED;
-        /* A launch that was slow to ask for its buffer may have left a record behind. */
-        ledger_writer_add_loss(ledger, LEDGER_LOSS_DROPPED, buffers_reclaim());
-        log_debug("detached");
-    }
-}
-
 void session_record(void)
 {
-    settle_detach(true);
-    if (state == SESSION_DETACHED)
+    if (state == SESSION_UNATTACHED)
         attach();
     if (state != SESSION_RESTING)
         return;
@@ -142,34 +121,17 @@ void session_rest(void)
     waits_measure(false);
     takeover_stop_watching();
     disable_kinds();
-    was_drained = false;
     state = SESSION_RESTING;
 }
 
-void session_leave(void)
-{
-    if (state != SESSION_RESTING || graph_switch_was_ever_on())
-        return;
-    session_flush();
-    /* Seen twice, since a launch under way as the kinds went off may have yet to take a buffer. */
-    bool drained = state == SESSION_RESTING && !buffers_usage().lent && !waits_are_open();
-    if (drained && was_drained) {
-        graph_switch_lose_sight();
-        detach_ask();
-        state = SESSION_DETACHING;
-    }
-    was_drained = drained;
-}
-
-static bool is_attached(void)
+bool session_is_attached(void)
 {
     return state == SESSION_RECORDING || state == SESSION_RESTING;
 }
 
 void session_check(void)
 {
-    settle_detach(false);
-    if (!is_attached())
+    if (!session_is_attached())
         return;
     if (callbacks_saw_fatal_error()) {
         state = SESSION_BROKEN;
@@ -184,7 +146,7 @@ void session_check(void)
 /* Before the first record there is nothing to collect, and a flush has been seen to deadlock. */
 static CUptiResult flush(uint32_t flags)
 {
-    if (buffers_traffic() == traffic_at_attach)
+    if (!buffers_traffic())
         return CUPTI_SUCCESS;
     CUptiResult result = cupti.cuptiActivityFlushAll(flags);
     size_t dropped = 0;
@@ -207,9 +169,7 @@ void session_flush(void)
 {
     session_check();
     uint64_t began_ns = clock_monotonic_ns();
-    if (state == SESSION_DETACHED || state == SESSION_DETACHING)
-        declare_complete(began_ns);
-    if (!is_attached())
+    if (!session_is_attached())
         return;
     /* Not forced: that would hand over the kernels that still run, without their end, for good. */
     CUptiResult result = flush(0);
@@ -229,10 +189,8 @@ void session_flush(void)
 
 bool session_finish(void)
 {
-    /* Never cuptiFinalize() now: at exit it races with the workload's other threads. */
-    settle_detach(true);
     session_flush();
-    if (!is_attached())
+    if (!session_is_attached())
         return state != SESSION_BROKEN;
     records_expect_unfinished();
     bool flushed = flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS;

@@ -1,4 +1,9 @@
-/* session.h: our use of CUPTI: attached or not, recording or not. One thread at a time. */
+/*
+ * session.h: our use of CUPTI: attached or not, recording or not. One thread at a time.
+ *
+ * Once attached, CUPTI stays. cuptiFinalize() makes a graph replay that is under way fault on the
+ * GPU, also in node mode, and there is no moment at which we know that none is.
+ */
 #ifndef INJECT_SESSION_H
 #define INJECT_SESSION_H
 
@@ -6,22 +11,20 @@
 #include <stdint.h>
 
 enum session_state {
-    SESSION_DETACHED,
+    SESSION_UNATTACHED,
     SESSION_RECORDING,
-    SESSION_RESTING,   /* Attached, and taking no new records. */
-    SESSION_DETACHING, /* It waits for the workload's next call. */
-    SESSION_MISSING,   /* There is no CUPTI that we can use. */
-    SESSION_BROKEN,    /* CUPTI failed, or another tool took it. */
+    SESSION_RESTING, /* Attached, and taking no new records. */
+    SESSION_MISSING, /* There is no CUPTI that we can use. */
+    SESSION_BROKEN,  /* CUPTI failed, or another tool took it. */
 };
 
 enum session_state session_state(void);
+bool session_is_attached(void);
 
 /* Attaches if need be. On a failure a notice says why, and the state is not SESSION_RECORDING. */
 void session_record(void);
 /* Takes no new records; those of work under way still come. */
 void session_rest(void);
-/* While resting: one step towards detaching, which waits until all work under way has reported. */
-void session_leave(void);
 
 /* Many times a second. */
 void session_check(void);

@@ -8,6 +8,7 @@
 #include "inject/status.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,7 +16,9 @@
 static struct channel channel;
 static struct hello_message hello;
 static struct own_fd connection = { .number = -1 };
-static bool run_ended;
+static pthread_mutex_t lock;
+static struct control latest;
+static bool heard, run_ended;
 
 static void connect_to_run(void)
 {
@@ -35,6 +38,8 @@ bool sidecar_link_open(void)
         return false;
     }
     memcpy(hello.key, channel.key, sizeof(hello.key));
+    pthread_mutex_init(&lock, NULL);
+    heard = false;
     hello.pid = getpid();
     hello.ledger_id = random_u64();
     connect_to_run();
@@ -49,27 +54,31 @@ void sidecar_link_greet(int ledger_error)
         own_fd_close(&connection);
 }
 
-bool sidecar_link_receive(struct control *control, int timeout_ms)
+static void receive_controls(int timeout_ms)
 {
-    if (run_ended)
-        return false;
     int fd = own_fd_get(&connection), err = -EBADF;
-    bool received = false;
     struct control next;
-    while (fd >= 0 && !(err = channel_await(fd, &next, sizeof(next), received ? 0 : timeout_ms))) {
-        if (next.graph_mode < GRAPH_MODE_COUNT) {
-            *control = next;
-            received = true;
-        }
+    while (fd >= 0 && !(err = channel_await(fd, &next, sizeof(next), heard ? 0 : timeout_ms))) {
+        heard = true;
+        if (next.graph_mode < GRAPH_MODE_COUNT)
+            latest = next;
     }
     if (err != -EAGAIN) {
         connect_to_run();
         sidecar_link_greet(0);
     }
+}
+
+struct control sidecar_link_control(int timeout_ms)
+{
+    pthread_mutex_lock(&lock);
+    if (!run_ended)
+        receive_controls(timeout_ms);
     /* Nobody is left to read what we would add up. */
-    if (run_ended)
-        *control = (struct control){ UINT32_MAX, control->graph_mode, true };
-    return received || run_ended;
+    struct control control =
+        run_ended ? (struct control){ UINT32_MAX, GRAPH_MODE_NODE, true } : latest;
+    pthread_mutex_unlock(&lock);
+    return control;
 }
 
 uint64_t sidecar_link_seed(void)

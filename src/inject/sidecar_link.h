@@ -1,4 +1,4 @@
-/* sidecar_link.h: this process's connection to the sidecar. One thread at a time. */
+/* sidecar_link.h: this process's connection to the sidecar. */
 #ifndef INJECT_SIDECAR_LINK_H
 #define INJECT_SIDECAR_LINK_H
 
@@ -8,14 +8,15 @@
 bool sidecar_link_open(void);
 /* Hands over the ledger, or the errno that kept us from making one. */
 void sidecar_link_greet(int ledger_error);
+void sidecar_link_close(void);
+
 /*
- * Waits up to `timeout_ms` for a control, and returns true if *control was replaced. Connects and
- * greets again if the sidecar is new, or the workload closed our socket. When the run has ended,
- * the control says to pause.
+ * From any thread: the latest control, waiting up to `timeout_ms` for the very first. Its number is
+ * 0 until the user has changed something, and once the run has ended it says to pause. Connects and
+ * greets again if the sidecar is new, or the workload closed our socket.
  */
-bool sidecar_link_receive(struct control *control, int timeout_ms);
+struct control sidecar_link_control(int timeout_ms);
 /* The same in every process of the run. */
 uint64_t sidecar_link_seed(void);
-void sidecar_link_close(void);
 
 #endif

@@ -6,17 +6,24 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 struct ledger_writer *ledger;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct ledger_status status;
 static const char *notice_formats[LEDGER_NOTICES];
-static bool forked;
+static _Atomic bool forked;
 
 int status_open(void)
 {
-    return ledger_writer_open(&ledger);
+    int err = ledger_writer_open(&ledger);
+    if (!err) { /* In a forked child, all of this is still the parent's. */
+        pthread_mutex_init(&lock, NULL);
+        memset(&status, 0, sizeof(status));
+        forked = false;
+    }
+    return err;
 }
 
 struct ledger_status *status_edit(void)

@@ -5,7 +5,7 @@
 #include "base/macros.h"
 #include "ledger/writer.h"
 
-/* Set once by status_open(), before any thread or callback of ours exists. */
+/* Set by status_open(), before any thread or callback of ours uses it. */
 extern struct ledger_writer *ledger;
 
 int status_open(void);
@@ -17,7 +17,7 @@ void status_publish(void);
 /* A line for `errors`. Each format is reported once. */
 void status_notice(const char *format, ...) PRINTF_LIKE(1);
 
-/* True in a forked child, which shares the parent's ledger but none of our threads or locks. */
+/* True in a forked child, until it opens a ledger of its own: it has none of our threads. */
 bool status_is_forked(void);
 void status_mark_forked(void);
 

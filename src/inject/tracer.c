@@ -10,28 +10,20 @@
 #include "inject/session.h"
 #include "inject/status.h"
 
-#include <stdlib.h>
-
 /* Node tracing slows a replay by up to a third, so 2% of the time costs under one point. */
 #define AUTO_WINDOW_NS (50 * NS_PER_MS)
 #define AUTO_PPM 20000
-/* Long beside the tens of milliseconds that attaching and detaching take. */
-#define SAMPLE_WINDOW_NS (250 * NS_PER_MS)
-#define LEAVE_STEP_NS (2 * NS_PER_MS)
 #define LAUNCH_GRACE_NS (20 * NS_PER_MS)
 
 static struct {
     struct control control;
-    bool sampling;
-    struct schedule sample_windows;
-    bool wanted;    /* Whether it should be recording. */
-    bool recording; /* Whether it is, as last accounted for. */
+    bool recording; /* As last accounted for. */
     bool ever_recorded;
     bool node_mode;
     bool follows_replays;
     uint64_t started_ns;
-    uint64_t changed_ns; /* When `recording` last changed. */
-    uint64_t traced_ns;  /* Up to then. */
+    uint64_t accounted_ns;
+    uint64_t traced_ns; /* Up to `accounted_ns`. */
 } tracer;
 
 static enum ledger_tracing tracing_state(void)
@@ -46,13 +38,14 @@ static enum ledger_tracing tracing_state(void)
 static void account_for_time(uint64_t now)
 {
     if (tracer.recording)
-        tracer.traced_ns += now - tracer.changed_ns;
-    if (tracer.recording || session_state() == SESSION_RECORDING)
-        tracer.changed_ns = now;
+        tracer.traced_ns += now - tracer.accounted_ns;
+    tracer.accounted_ns = now;
     tracer.recording = session_state() == SESSION_RECORDING;
     tracer.ever_recorded |= tracer.recording;
 
     struct ledger_status *status = status_edit();
+    status->has_cuda = true;
+    status->leaked_bytes = records_leaked_bytes();
     status->tracing = tracing_state();
     status->node_mode = tracer.node_mode;
     status->elapsed_ns = now - tracer.started_ns;
@@ -82,7 +75,7 @@ static const char *apply_mode(void)
         [GRAPH_MODE_NODE] = LAUNCH_BY_NODES,
         [GRAPH_MODE_AUTO] = LAUNCH_SAMPLED,
     };
-    enum graph_mode mode = tracer.sampling ? GRAPH_MODE_NODE : tracer.control.graph_mode;
+    enum graph_mode mode = tracer.control.graph_mode;
     bool recording = session_state() == SESSION_RECORDING;
     const char *obstacle = NULL;
     if (mode != GRAPH_MODE_NODE)
@@ -94,80 +87,62 @@ static const char *apply_mode(void)
 }
 
 /* Returns as apply_mode() does. */
-static const char *follow_wishes(uint64_t *change_ns)
+static const char *follow_control(void)
 {
-    bool wanted = !tracer.control.paused &&
-                  (!tracer.sampling ||
-                   schedule_is_open(&tracer.sample_windows, clock_monotonic_ns(), change_ns));
-    if (wanted && !tracer.wanted)
+    if (!tracer.control.paused) {
         session_record();
-    if (!wanted && session_state() == SESSION_RECORDING) {
+    } else if (session_state() == SESSION_RECORDING) {
         set_launch_policy(LAUNCH_BY_NODES);
         session_rest();
     }
-    tracer.wanted = wanted;
-    if (session_state() == SESSION_DETACHED)
+    if (session_state() == SESSION_UNATTACHED)
         graph_switch_lose_sight();
     return apply_mode();
 }
 
 static void acknowledge(const char *obstacle)
 {
-    bool failed = tracer.wanted && session_state() != SESSION_RECORDING;
-    bool stays_attached = graph_switch_was_ever_on();
+    bool failed = !tracer.control.paused && session_state() != SESSION_RECORDING;
     struct ledger_status *status = status_edit();
     status->control_number = tracer.control.number;
     status->control_failed = failed;
-    status->stays_attached = stays_attached;
     string_copy(status->node_mode_reason, sizeof(status->node_mode_reason), obstacle);
     status_publish();
 }
 
 void tracer_start(const struct control *control, uint64_t seed)
 {
-    const char *sample = getenv(VARIABLE_SAMPLE);
-    uint32_t ppm;
-    if ((tracer.sampling = sample && sample_parse(sample, &ppm) == 0))
-        tracer.sample_windows = schedule_make(SAMPLE_WINDOW_NS, ppm, seed);
     struct schedule auto_windows = schedule_make(AUTO_WINDOW_NS, AUTO_PPM, seed);
     graphs_init(&auto_windows);
     records_start();
 
     tracer.control = *control;
-    const char *obstacle = follow_wishes(NULL);
+    const char *obstacle = follow_control();
     if (obstacle && session_state() == SESSION_RECORDING)
         status_notice("graphs are traced in node mode in this process, because %s", obstacle);
     account_for_time(tracer.started_ns = clock_monotonic_ns());
     acknowledge(obstacle);
 }
 
-void tracer_obey(const struct control *control)
+bool tracer_obey(const struct control *control)
 {
+    if (control->number == tracer.control.number)
+        return false;
     tracer.control = *control;
-    tracer.wanted = false; /* So that an attach that failed is tried again. */
-    const char *obstacle = follow_wishes(NULL);
+    const char *obstacle = follow_control();
     account_for_time(clock_monotonic_ns());
     /* What was measured until now is in the totals by the time the user hears back. */
     if (control->paused)
         session_flush();
     acknowledge(obstacle);
+    return true;
 }
 
-uint64_t tracer_step(void)
+void tracer_check(void)
 {
-    uint64_t change_ns = UINT64_MAX;
     session_check();
-    if (tracer.sampling)
-        follow_wishes(&change_ns);
     if (tracer.recording != (session_state() == SESSION_RECORDING))
         account_for_time(clock_monotonic_ns());
-
-    session_leave();
-    if (session_state() != SESSION_RESTING || graph_switch_was_ever_on())
-        return change_ns;
-    /* Often at first, and ever more seldom while a long kernel keeps us. */
-    uint64_t now = clock_monotonic_ns();
-    return MIN(change_ns, now + MAX(LEAVE_STEP_NS, (now - tracer.changed_ns) / 4));
 }
 
 void tracer_publish(void)

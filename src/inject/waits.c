@@ -1,19 +1,17 @@
 #include "inject/waits.h"
 
 #include "base/clock.h"
+#include "inject/own_work.h"
 #include "inject/status.h"
+#include "inject/timeline.h"
 
 #include <stdatomic.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static _Atomic bool measuring;
-static _Atomic int open_count;
 
 static _Thread_local struct {
     uint64_t entered_ns; /* 0 outside a wait that is measured. */
     int ticket;
-    uint32_t thread;
 } current;
 
 void waits_measure(bool on)
@@ -21,24 +19,13 @@ void waits_measure(bool on)
     atomic_store(&measuring, on);
 }
 
-bool waits_are_open(void)
-{
-    return atomic_load(&open_count) > 0;
-}
-
 static void end_wait(enum ledger_wait kind)
 {
     uint64_t nanoseconds = clock_monotonic_ns() - current.entered_ns;
     ledger_writer_close_wait(ledger, current.ticket);
     ledger_writer_add_wait(ledger, kind, nanoseconds);
-    if (!current.thread)
-        current.thread = (uint32_t)syscall(SYS_gettid);
-    struct ledger_event event = {
-        clock_unix_ns() - nanoseconds, nanoseconds, LEDGER_NO_ROW, current.thread, kind, 0
-    };
-    ledger_writer_add_events(ledger, &event, 1);
+    timeline_add_host_event(LEDGER_NO_ROW, kind, nanoseconds);
     current.entered_ns = 0;
-    atomic_fetch_sub(&open_count, 1);
 }
 
 static void time_wait(const CUpti_CallbackData *call, enum ledger_wait kind)
@@ -46,8 +33,7 @@ static void time_wait(const CUpti_CallbackData *call, enum ledger_wait kind)
     if (call->callbackSite != CUPTI_API_ENTER) {
         if (current.entered_ns)
             end_wait(kind);
-    } else if (!current.entered_ns && atomic_load(&measuring)) {
-        atomic_fetch_add(&open_count, 1);
+    } else if (!current.entered_ns && atomic_load(&measuring) && !own_work_has_thread()) {
         current.entered_ns = clock_monotonic_ns();
         current.ticket = ledger_writer_open_wait(ledger, kind, current.entered_ns);
     }

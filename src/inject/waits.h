@@ -11,7 +11,6 @@
 
 /* A wait that began while measuring is counted whole, whenever it ends. */
 void waits_measure(bool on);
-bool waits_are_open(void);
 
 void waits_on_context(const CUpti_CallbackData *call);
 void waits_on_stream(const CUpti_CallbackData *call);

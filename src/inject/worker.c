@@ -5,6 +5,9 @@
 #include "inject/cupti_api.h"
 #include "inject/driver.h"
 #include "inject/identity.h"
+#include "inject/probes/probes.h"
+#include "inject/probes/registries.h"
+#include "inject/session.h"
 #include "inject/sidecar_link.h"
 #include "inject/status.h"
 #include "inject/tracer.h"
@@ -18,10 +21,10 @@
 #define PUBLISH_NS NS_PER_S
 #define FINISH_NS (1900 * NS_PER_MS)
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock;
 static pthread_cond_t changed;
 static bool finish_wanted, finished;
-static struct control control;
+static _Atomic bool has_tracer;
 static pid_t owner;
 
 /* Returns false when it is time to finish. */
@@ -68,38 +71,57 @@ static void keep_exit_handler_first(void)
         atexit(finish_at_exit);
 }
 
+/* Returns the time by which to come back. */
+static uint64_t step(bool tracing)
+{
+    static uint64_t alert_until;
+    struct control control = sidecar_link_control(0);
+    uint64_t now = clock_monotonic_ns();
+    if (tracing) {
+        relax_capture_mode();
+        if (tracer_obey(&control))
+            alert_until = now + NS_PER_S;
+        tracer_check();
+        keep_exit_handler_first();
+    } else if (!has_tracer && control.number) {
+        status_edit()->control_number = control.number;
+        status_publish();
+    }
+    return now + (now < alert_until ? ALERT_STEP_NS : STEP_NS);
+}
+
 static void *run(void *unused)
 {
     uint64_t publish_at = clock_monotonic_ns() + PUBLISH_NS, step_at = clock_monotonic_ns();
-    uint64_t alert_until = 0;
-    for (; rest_until(MIN(step_at, publish_at)); ledger_writer_beat(ledger)) {
-        step_at = clock_monotonic_ns() + STEP_NS;
-        /* Until the driver answers, cuInit() has not returned, and CUPTI must be left alone. */
-        if (!identity_refresh_devices() && clock_monotonic_ns() < publish_at)
+    for (bool tracing = false; rest_until(MIN(step_at, publish_at)); ledger_writer_beat(ledger)) {
+        bool due = clock_monotonic_ns() >= publish_at;
+        /* Until the driver answers, cuInit() has not returned, and CUPTI is best left alone. */
+        tracing |= has_tracer && (identity_refresh_devices() || due);
+        step_at = step(tracing);
+        if (!due)
             continue;
-        relax_capture_mode();
-        /* Number 0 is what the run began with, which a process's own variables overrule. */
-        if (sidecar_link_receive(&control, 0) && control.number) {
-            tracer_obey(&control);
-            alert_until = clock_monotonic_ns() + NS_PER_S;
-        }
-        if (clock_monotonic_ns() < alert_until)
-            step_at = clock_monotonic_ns() + ALERT_STEP_NS;
-        uint64_t tracer_at = tracer_step();
-        step_at = MIN(step_at, tracer_at);
-        keep_exit_handler_first();
-        if (clock_monotonic_ns() >= publish_at) {
-            publish_at = clock_monotonic_ns() + PUBLISH_NS;
-            identity_refresh_title();
+        publish_at = clock_monotonic_ns() + PUBLISH_NS;
+        identity_refresh_title();
+        registries_search(false);
+        /* Only CUPTI's callbacks would tell us that the context is being destroyed under us. */
+        probes_publish(tracing && session_is_attached());
+        if (tracing)
             tracer_publish();
-        }
     }
 
-    sidecar_link_receive(&control, 0);
+    bool tracing = has_tracer;
+    sidecar_link_control(0);
     identity_refresh_title();
-    if (tracer_finish())
+    probes_publish(false);
+    bool flushed = !tracing || tracer_finish();
+    if (tracing)
+        identity_refresh_devices();
+    /* Last, since it needs the loader's lock, which a thread that exits from a constructor holds.
+     */
+    registries_search(true);
+    probes_publish(tracing);
+    if (flushed)
         ledger_writer_mark_flushed(ledger);
-    identity_refresh_devices();
 
     pthread_mutex_lock(&lock);
     finished = true;
@@ -108,13 +130,21 @@ static void *run(void *unused)
     return unused;
 }
 
-int worker_start(const struct control *initial)
+int worker_start(void)
 {
-    control = *initial;
     owner = getpid();
+    finish_wanted = finished = false;
+    pthread_mutex_init(&lock, NULL);
     condition_init(&changed);
     int err = thread_start("graphsignal", run, NULL);
     if (!err)
         atexit(finish_at_exit);
     return err;
+}
+
+void worker_take_over_tracer(void)
+{
+    atexit(finish_at_exit); /* Again, to run before the driver's own. */
+    keep_exit_handler_first();
+    has_tracer = true;
 }

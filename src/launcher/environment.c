@@ -1,6 +1,7 @@
 #include "launcher/environment.h"
 
 #include "base/install.h"
+#include "base/log.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -8,15 +9,20 @@
 #include <string.h>
 
 #define VARIABLE_INJECTION "CUDA_INJECTION64_PATH"
-#define LIBRARY_NAME "libgraphsignal-inject.so"
+
+/* Our own library is there when one run is inside another; the inner one gets the data. */
+static const char *other_tool_in(const char *variable)
+{
+    const char *path = getenv(variable);
+    return path && path[0] && strcmp(basename(path), LIBRARY_NAME) != 0 ? path : NULL;
+}
 
 const char *environment_prepare(const struct run *run)
 {
     static char problem[PATH_MAX + 256];
 
-    /* Our own library is there when one run is inside another; the inner one gets the data. */
-    const char *other = getenv(VARIABLE_INJECTION);
-    if (other && other[0] && strcmp(basename(other), LIBRARY_NAME) != 0) {
+    const char *other = other_tool_in(VARIABLE_INJECTION);
+    if (other) {
         snprintf(problem, sizeof(problem),
                  "kernels are not traced, because " VARIABLE_INJECTION
                  " already names another tool (%s). Unset it to trace them.",
@@ -42,7 +48,11 @@ const char *environment_prepare(const struct run *run)
     /* For a process that starts while the sidecar is too busy to tell it. */
     if (run->settings->paused)
         setenv(VARIABLE_PAUSED, "1", 1);
-    if (run->settings->sample)
-        setenv(VARIABLE_SAMPLE, run->settings->sample, 1);
+    if (run->settings->nvtx && (other = other_tool_in(VARIABLE_NVTX_INJECTION)))
+        log_message("--nvtx is ignored, because " VARIABLE_NVTX_INJECTION
+                    " already names another tool (%s)",
+                    other);
+    else if (run->settings->nvtx)
+        setenv(VARIABLE_NVTX_INJECTION, library, 1);
     return NULL;
 }

@@ -5,6 +5,7 @@
 #ifndef LEDGER_LEDGER_H
 #define LEDGER_LEDGER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A longer name is cut to this length, and gets '#' and 16 hex digits that hash all of it. */
@@ -24,6 +25,9 @@ enum ledger_family {
     LEDGER_GRAPH,
     LEDGER_MEMCPY,
     LEDGER_MEMSET,
+    LEDGER_RANGE, /* An NVTX path, with its time on the host. */
+    LEDGER_PROBE, /* See probe_name.h and ledger_family_is_probe(). */
+    LEDGER_LABEL, /* Only the name of a probe's frame. */
     LEDGER_NAMED_FAMILIES,
 
     LEDGER_KERNEL_SHAPE = LEDGER_NAMED_FAMILIES,
@@ -32,8 +36,20 @@ enum ledger_family {
     LEDGER_GRAPH_NODE,    /* Its count is how many such nodes the graph has. */
     LEDGER_GRAPH_KERNEL,  /* Measured inside the replays that auto mode opened. */
     LEDGER_GRAPH_SAMPLED, /* Its count is how many those replays were. */
+    LEDGER_RANGE_GPU,
+    LEDGER_PROBE_BIN, /* Its detail is the bin's number plus 1. */
+    LEDGER_PROBE_FRAME,
     LEDGER_FAMILY_COUNT,
 };
+
+/*
+ * These rows hold copies of the user's values, which may be anything. `nanoseconds` is a sum or a
+ * counter, a gauge's bits are in `longest`, and `bytes` counts the copies.
+ */
+static inline bool ledger_family_is_probe(enum ledger_family family)
+{
+    return family == LEDGER_PROBE || family == LEDGER_PROBE_BIN || family == LEDGER_PROBE_FRAME;
+}
 
 /* What tells a part from its siblings. All zeros stand for those that got no row of their own. */
 union ledger_detail {
@@ -53,7 +69,7 @@ union ledger_detail {
         LEDGER_COPY_PINNED,
         LEDGER_COPY_PAGEABLE,
     } copy_memory;
-    uint32_t name_row; /* For nodes and kernels in graphs: the kernel row that has the name. */
+    uint32_t name_row; /* For nodes, kernels in graphs and frames: the row that has the name. */
 };
 
 /* One kernel, replay, copy, memset or wait, as the ring of recent ones holds it. */
@@ -61,7 +77,7 @@ struct ledger_event {
     uint64_t start_ns; /* Unix time. */
     uint64_t nanoseconds;
     uint32_t row;    /* The most detailed one that counts it; LEDGER_NO_ROW for a wait. */
-    uint32_t lane;   /* The stream; for a wait, the thread. */
+    uint32_t lane;   /* The stream; for a wait or a range, the thread. */
     uint32_t device; /* The CUDA ordinal, unchecked; for a wait, its enum ledger_wait. */
     uint32_t unused;
 };
@@ -79,13 +95,17 @@ enum ledger_loss {
     LEDGER_LOSS_INVALID,    /* Its timestamps cannot be true. */
     LEDGER_LOSS_UNFINISHED, /* The work still ran when the process ended. */
     LEDGER_LOSS_NAME,       /* Its time counts under "other", since no name was left. */
+    LEDGER_LOSS_RANGE, /* A range nested too deep or never ended, or work not charged to its own. */
+    LEDGER_LOSS_PROBE_VALUE, /* A gauge that is not finite. */
+    LEDGER_LOSS_PROBE_NAME,  /* A name that is not UTF-8. */
+    LEDGER_LOSS_PROBE_LIMIT, /* A frame, bin or instrument that found no room. */
     LEDGER_LOSS_COUNT,
 };
 
 enum ledger_tracing {
     LEDGER_TRACING_NEVER, /* Nothing was measured: it is paused, or a notice says why. */
     LEDGER_TRACING_ON,
-    LEDGER_TRACING_RESTING, /* It was on, and is paused or between windows. */
+    LEDGER_TRACING_RESTING, /* It was on, and is paused. */
     LEDGER_TRACING_BROKEN,  /* It was on, until CUPTI failed or another tool took it. */
 };
 
@@ -109,10 +129,13 @@ struct ledger_status {
     uint64_t elapsed_ns;        /* Since CUDA started in the process. */
     uint64_t traced_ns;         /* The part of that with tracing on. */
     uint64_t leaked_bytes;      /* An estimate of what CUPTI has leaked. */
-    uint32_t control_number;    /* The latest control that it has acted on. */
-    uint16_t control_failed;    /* That asked for tracing, and a notice says why there is none. */
-    uint16_t stays_attached;    /* It has had graph trace on, so CUPTI can never leave. */
-    uint32_t tracing;           /* enum ledger_tracing */
+    uint64_t probes_refused;
+    uint32_t has_cuda;
+    uint16_t has_probes;
+    uint16_t has_ranges;
+    uint32_t control_number; /* The latest control that it has acted on. */
+    uint32_t control_failed; /* That asked for tracing, and a notice says why there is none. */
+    uint32_t tracing;        /* enum ledger_tracing */
     uint32_t node_mode;
     uint32_t cupti_version;
     uint32_t device_count;

@@ -39,6 +39,8 @@ static const enum ledger_family parent_families[LEDGER_FAMILY_COUNT] = {
     [LEDGER_KERNEL_SHAPE] = LEDGER_KERNEL, [LEDGER_GRAPH_SHAPE] = LEDGER_GRAPH,
     [LEDGER_COPY_MEMORY] = LEDGER_MEMCPY,  [LEDGER_GRAPH_NODE] = LEDGER_GRAPH,
     [LEDGER_GRAPH_KERNEL] = LEDGER_GRAPH,  [LEDGER_GRAPH_SAMPLED] = LEDGER_GRAPH,
+    [LEDGER_RANGE_GPU] = LEDGER_RANGE,     [LEDGER_PROBE_BIN] = LEDGER_PROBE,
+    [LEDGER_PROBE_FRAME] = LEDGER_PROBE,
 };
 
 int ledger_reader_open(struct ledger_reader **out, int fd)
@@ -126,9 +128,9 @@ static bool gain_totals(const struct ledger_totals *before, const struct ledger_
 {
     gained->shortest = now->shortest;
     gained->longest = now->longest;
-    return gain(before->count, now->count, &gained->count) &&
-           gain(before->nanoseconds, now->nanoseconds, &gained->nanoseconds) &&
-           gain(before->bytes, now->bytes, &gained->bytes);
+    bool rose = gain(before->count, now->count, &gained->count);
+    rose &= gain(before->nanoseconds, now->nanoseconds, &gained->nanoseconds);
+    return gain(before->bytes, now->bytes, &gained->bytes) && rose;
 }
 
 /* Names are read once, and through the descriptor, where a wrong offset cannot fault. */
@@ -167,13 +169,20 @@ static int learn_new_rows(struct ledger_reader *reader)
 }
 
 static bool introduce(const struct ledger_reader *reader, uint32_t number,
-                      struct ledger_change *change, char *name)
+                      struct ledger_change *change, char names[2][LEDGER_STORED_NAME_MAX + 1])
 {
+    char *name = names[0];
     const struct seen_row *seen = &reader->rows[number];
     if (seen->parent != LEDGER_NO_ROW) {
         change->parent_note = reader->rows[seen->parent].note;
         change->detail = reader->memory->rows[number].detail;
-        if (seen->family != LEDGER_GRAPH_NODE && seen->family != LEDGER_GRAPH_KERNEL)
+        if (ledger_family_is_probe(seen->family)) {
+            change->parent_name = names[1];
+            if (!read_name(reader, &reader->memory->rows[seen->parent], names[1]))
+                return false;
+        }
+        if (seen->family != LEDGER_GRAPH_NODE && seen->family != LEDGER_GRAPH_KERNEL &&
+            seen->family != LEDGER_PROBE_FRAME)
             return true;
         number = change->detail.name_row;
     }
@@ -189,7 +198,7 @@ int ledger_reader_rows(struct ledger_reader *reader, bool writer_gone,
     if (is_damaged(reader) || learn_new_rows(reader) < 0)
         return -EBADMSG;
 
-    char name[LEDGER_STORED_NAME_MAX + 1];
+    char names[2][LEDGER_STORED_NAME_MAX + 1];
     for (uint32_t i = 0; i < reader->row_count; i++) {
         struct ledger_row *row = &reader->memory->rows[i];
         struct seen_row *seen = &reader->rows[i];
@@ -204,13 +213,15 @@ int ledger_reader_rows(struct ledger_reader *reader, bool writer_gone,
         }
 
         struct ledger_change change = { .family = seen->family, .note = &seen->note };
-        if (!gain_totals(&seen->totals, &totals, &change.gained) ||
-            (sequence % 2 == 0 && totals.longest > totals.nanoseconds) ||
-            (!seen->note && !introduce(reader, i, &change, name)))
+        bool is_probe = ledger_family_is_probe(seen->family);
+        bool possible = gain_totals(&seen->totals, &totals, &change.gained) &&
+                        (sequence % 2 || totals.longest <= totals.nanoseconds);
+        if ((!possible && !is_probe) || (!seen->note && !introduce(reader, i, &change, names)))
             return mark_damaged(reader);
         seen->sequence = sequence;
         seen->totals = totals;
-        if (change.gained.count || !seen->visited)
+        if (change.gained.count || !seen->visited ||
+            (is_probe && (change.gained.nanoseconds || change.gained.bytes)))
             visit(context, &change);
         seen->visited = true;
     }

@@ -17,8 +17,9 @@ struct ledger_change {
     enum ledger_family family;
     struct ledger_totals gained;
     void **note; /* The visitor's own, kept with the row. */
-    /* These three are set only while *note is NULL, and where the family has them. */
+    /* These four are set only while *note is NULL, and where the family has them. */
     const char *name;
+    const char *parent_name; /* For the parts of probes. */
     void *parent_note;
     union ledger_detail detail;
 };

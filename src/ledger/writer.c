@@ -24,21 +24,25 @@ _Static_assert(LEDGER_ROWS <= INDEX_SLOTS / 2, "the index needs free slots");
 /* Each family has its own limits, so that a flood of one cannot crowd out another. */
 static const struct {
     uint32_t rows;
-    uint16_t per_parent;
+    uint16_t per_parent; /* 0: no limit. */
 } limits[LEDGER_FAMILY_COUNT] = {
-    [LEDGER_KERNEL] = { 32768, 0 },
-    [LEDGER_GRAPH] = { 8192, 0 },
-    [LEDGER_MEMCPY] = { 64, 0 },
-    [LEDGER_MEMSET] = { 64, 0 },
+    /* clang-format off */
+    [LEDGER_KERNEL]       = { 32768, 0 },
+    [LEDGER_GRAPH]        = { 8192, 0 },
+    [LEDGER_MEMCPY]       = { 64, 0 },
+    [LEDGER_MEMSET]       = { 64, 0 },
+    [LEDGER_RANGE]        = { 4096, 0 },
+    [LEDGER_PROBE]        = { 8192, 0 },
+    [LEDGER_LABEL]        = { 8192, 0 },
     [LEDGER_KERNEL_SHAPE] = { 16384, 32 },
-    [LEDGER_GRAPH_SHAPE] = { 4096, 128 },
-    [LEDGER_COPY_MEMORY] = { 256, 4 },
-    [LEDGER_GRAPH_NODE] = { 8192, UINT16_MAX },
-    [LEDGER_GRAPH_KERNEL] = { 8192, UINT16_MAX },
-    [LEDGER_GRAPH_SAMPLED] = { 0, 0 },
+    [LEDGER_GRAPH_SHAPE]  = { 4096, 128 },
+    [LEDGER_COPY_MEMORY]  = { 256, 4 },
+    [LEDGER_GRAPH_NODE]   = { 8192, 0 },
+    [LEDGER_GRAPH_KERNEL] = { 8192, 0 },
+    [LEDGER_PROBE_BIN]    = { 16384, 0 },
+    [LEDGER_PROBE_FRAME]  = { 8192, 0 },
+    /* clang-format on */
 };
-/* Parts never take the room of names. */
-#define PART_LIMIT (LEDGER_ROWS - 32768 - 8192 - 64 - 64 - LEDGER_NAMED_FAMILIES)
 
 struct ledger_writer {
     struct ledger_memory *memory;
@@ -49,7 +53,7 @@ struct ledger_writer {
     size_t names_size;
     uint32_t row_count;
     uint32_t family_rows[LEDGER_FAMILY_COUNT];
-    uint32_t part_count;
+    uint32_t parts_left;          /* Parts never take the room of names. */
     uint16_t shapes[LEDGER_ROWS]; /* How many parts with a limit per parent each row has. */
     /* Both hold row numbers; 0 is free, since the first rows are the families' "other". */
     uint32_t index[INDEX_SLOTS];   /* By the name's text, or by the parent and the detail. */
@@ -115,8 +119,11 @@ int ledger_writer_open(struct ledger_writer **out)
     writer->names = (char *)(writer->memory + 1);
     writer->memory->magic = LEDGER_MAGIC;
     pthread_mutex_init(&writer->lock, NULL);
-    for (int family = 0; family < LEDGER_NAMED_FAMILIES; family++)
+    writer->parts_left = LEDGER_ROWS;
+    for (int family = 0; family < LEDGER_NAMED_FAMILIES; family++) {
         append_row(writer, family, "other", strlen("other"));
+        writer->parts_left -= limits[family].rows + 1;
+    }
     *out = writer;
     return 0;
 fail:
@@ -201,14 +208,16 @@ uint32_t ledger_writer_part(struct ledger_writer *writer, enum ledger_family fam
             return *slot;
     }
 
+    uint16_t per_parent = limits[family].per_parent;
     if (memcmp(detail->words, rest.words, sizeof(rest.words)) != 0 &&
         (writer->family_rows[family] >= limits[family].rows ||
-         writer->shapes[parent] >= limits[family].per_parent))
-        return ledger_writer_part(writer, family, parent, &rest);
-    if (writer->part_count == PART_LIMIT)
+         (per_parent && writer->shapes[parent] >= per_parent)))
+        return ledger_family_is_probe(family) ? LEDGER_NO_ROW
+                                              : ledger_writer_part(writer, family, parent, &rest);
+    if (!writer->parts_left)
         return LEDGER_NO_ROW;
-    writer->part_count++;
-    writer->shapes[parent] += limits[family].per_parent % UINT16_MAX != 0;
+    writer->parts_left--;
+    writer->shapes[parent] += per_parent != 0;
     writer->memory->rows[writer->row_count].detail = *detail;
     return *slot = publish_row(writer, family, parent);
 }
@@ -251,12 +260,13 @@ void ledger_writer_add(struct ledger_writer *writer, uint32_t number, uint64_t n
         ledger_writer_add_loss(writer, LEDGER_LOSS_NAME, 1);
 }
 
-void ledger_writer_set_count(struct ledger_writer *writer, uint32_t number, uint64_t count)
+void ledger_writer_set(struct ledger_writer *writer, uint32_t number,
+                       const struct ledger_totals *totals)
 {
     struct ledger_row *row = number == LEDGER_NO_ROW ? NULL : &writer->memory->rows[number];
-    if (row && count > atomic_load_explicit(&row->totals[0], memory_order_relaxed))
-        store_words(&row->sequence, row->totals, &(struct ledger_totals){ .count = count },
-                    WORDS_OF(struct ledger_totals));
+    if (row && memcmp((const void *)row->totals, totals, sizeof(*totals)) != 0 &&
+        (ledger_family_is_probe(row->family) || totals->count > atomic_load(&row->totals[0])))
+        store_words(&row->sequence, row->totals, totals, WORDS_OF(*totals));
 }
 
 void ledger_writer_add_events(struct ledger_writer *writer, const struct ledger_event *events,

@@ -22,13 +22,14 @@ void ledger_writer_unlock(struct ledger_writer *writer);
 /* Finds or adds a name's row. When the family is full, it is the row named "other". */
 uint32_t ledger_writer_row(struct ledger_writer *writer, enum ledger_family family,
                            const char *name);
-/* The same for a part of a row. LEDGER_NO_ROW if the whole ledger is full. */
+/* The same for a part of a row. LEDGER_NO_ROW if the ledger, or a probe's family, is full. */
 uint32_t ledger_writer_part(struct ledger_writer *writer, enum ledger_family family,
                             uint32_t parent, const union ledger_detail *detail);
-/* Both ignore LEDGER_NO_ROW. The second is for rows that only count, and never lowers a count. */
+/* Both ignore LEDGER_NO_ROW. The second lowers no count but a probe's. */
 void ledger_writer_add(struct ledger_writer *writer, uint32_t row, uint64_t nanoseconds,
                        uint64_t bytes);
-void ledger_writer_set_count(struct ledger_writer *writer, uint32_t row, uint64_t count);
+void ledger_writer_set(struct ledger_writer *writer, uint32_t row,
+                       const struct ledger_totals *totals);
 
 /* These need no lock. */
 void ledger_writer_add_events(struct ledger_writer *writer, const struct ledger_event *events,

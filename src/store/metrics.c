@@ -1,10 +1,20 @@
 #include "store/metrics.h"
 
+#include <string.h>
+
 const struct metric_info metric_infos[METRIC_COUNT] = {
 #define METRIC(name, type, help) { #name, METRIC_##type, help },
 #include "store/metrics.def"
 #undef METRIC
 };
+
+bool metric_is_built_in(const char *name)
+{
+    for (int i = 0; i < METRIC_COUNT; i++)
+        if (strcmp(metric_infos[i].name, name) == 0)
+            return true;
+    return false;
+}
 
 const char *metric_type_name(enum metric_type type)
 {

@@ -2,6 +2,8 @@
 #ifndef STORE_METRICS_H
 #define STORE_METRICS_H
 
+#include <stdbool.h>
+
 /* In the order of their names, which is how series of one name are sorted. */
 enum metric_type {
     METRIC_COUNTER,
@@ -26,6 +28,7 @@ struct metric_info {
 
 extern const struct metric_info metric_infos[METRIC_COUNT];
 
+bool metric_is_built_in(const char *name);
 const char *metric_type_name(enum metric_type type);
 
 /* The tags that several parts must spell alike. */

@@ -114,14 +114,6 @@ def test_a_pause_is_not_an_idle_gap(cuda):
     assert stats(saved, GAPS)["count"] == 0
 
 
-def test_the_time_between_sampled_windows_is_not_idle(cuda):
-    windows = {"GRAPHSIGNAL_WINDOW_MS": "60", "GRAPHSIGNAL_PERIOD_MS": "700"}
-    script = "repeat 2000 { kernel k slow=1 ns=2000000 ; wait stream }"
-    saved = cuda(script, options=["--sample=10"], env=windows).finish()
-    span = saved.number(BUSY) + stats(saved, GAPS)["sum"]
-    assert 0 < span < 2 * saved.number("cuda_traced_nanoseconds")
-
-
 @pytest.mark.sanitized
 def test_one_slow_launch_shows_and_shapes_have_their_own_times(cuda):
     run = cuda(

@@ -48,9 +48,14 @@ def test_the_library_links_libc_alone():
     assert all(re.match(r"libc\.|libdl\.|libpthread\.|ld-linux", name) for name in needed), needed
 
 
-def test_the_library_exports_only_its_entry_point():
+def test_the_library_exports_only_its_entry_points():
     symbols = output_of("nm", "-D", "--defined-only", LIBRARY).splitlines()
-    assert [line.split()[-1] for line in symbols] == ["InitializeInjection"]
+    assert [line.split()[-1] for line in symbols] == [
+        "InitializeInjection",
+        "InitializeInjectionNvtx2",
+        "graphsignal_probe_announce",
+        "graphsignal_probe_own_stream",
+    ]
 
 
 @pytest.mark.parametrize("channel", ["", "nonsense"])

@@ -1,4 +1,4 @@
-"""Auto mode, changing the mode, pausing and sampling. The stand-ins abort on each known hazard."""
+"""Auto mode, changing the mode and pausing. The stand-ins abort on each known hazard."""
 
 import os
 import signal
@@ -8,7 +8,6 @@ import pytest
 
 import fake_cuda
 from fake_cuda import step
-from harness import wait_for
 
 pytest_plugins = ["fake_cuda"]
 
@@ -17,7 +16,6 @@ CHURN = (
     "graph 0 { kernel a ; kernel b } ; replay 0 count=3 ; update 0 { kernel a ; kernel b } ; "
     "replay 0 ; kernel eager ; destroy 0"
 )
-DEBUG = {"GRAPHSIGNAL_DEBUG": "1"}
 INSIDE = "cuda_graph_kernels_nanoseconds"
 
 
@@ -33,15 +31,6 @@ def obey(run, *words):
 
 def sampled_replays(signals):
     return sum(metric["stats"]["replays"] for metric in signals.series(INSIDE))
-
-
-def detaches(run):
-    return run.stderr.count("graphsignal: detached")
-
-
-def await_detach(run, count):
-    """CUPTI leaves at a call of the workload's."""
-    wait_for(lambda: step(run, "wait stream") or detaches(run) >= count, what="a detach")
 
 
 @pytest.mark.sanitized
@@ -144,8 +133,8 @@ def test_resume_says_when_another_tool_holds_cupti(cuda, build):
 
 
 @pytest.mark.sanitized
-def test_a_process_that_has_traced_graphs_never_detaches(cuda):
-    run = cuda(GRAPH, "replay 0 ; kernel eager", env=DEBUG)
+def test_nothing_is_counted_while_paused(cuda):
+    run = cuda(GRAPH, "replay 0 ; kernel eager")
     step(run)
     assert "keeps CUPTI attached" in obey(run, "pause")
     step(run, "repeat 30 { replay 0 ; kernel eager ; wait stream ; sleep 10 }")
@@ -154,39 +143,20 @@ def test_a_process_that_has_traced_graphs_never_detaches(cuda):
     step(run, "replay 0 count=2 ; replay 1")
     saved = run.finish()
     assert (sorted(saved.graphs().values()), saved.kernels()) == ([1, 3], {"eager": 1})
-    assert (detaches(run), saved.samples("cuda_sync_nanoseconds")) == (0, {})
+    assert saved.samples("cuda_sync_nanoseconds") == {}
 
 
 @pytest.mark.sanitized
-def test_pause_detaches_once_a_long_kernel_has_reported(cuda):
-    run = cuda(options=["--cuda-graph-trace=node"], env=DEBUG)
+def test_a_kernel_that_outlasts_a_pause_counts_whole(cuda):
+    run = cuda(options=["--cuda-graph-trace=node"])
     step(run, "kernel long ns=700000000 slow=1")
-    assert obey(run, "pause") == ""
-    await_detach(run, 1)
-    step(run, "kernel unseen")
+    obey(run, "pause")
+    step(run, "kernel unseen ; wait stream")
     obey(run, "resume")
     step(run, "kernel seen")
     saved = run.finish()
     assert saved.values("cuda_kernels_nanoseconds") == {"long": 700000000, "seen": 1000}
     assert saved.losses() == {}
-
-
-def test_sampling_attaches_in_windows_and_says_how_much_it_saw(cuda):
-    script = f"background {{ threads 4 {{ repeat 100000 {{ {CHURN} ; wait stream ; sleep 1 }} }} }}"
-    run = cuda(script, options=["--sample=25"], env={**DEBUG, "GRAPHSIGNAL_WINDOW_MS": "25"})
-    wait_for(lambda: detaches(run) >= 15, 60, "15 windows")
-    saved = run.finish()
-    assert 0.1 < saved.number("cuda_trace_coverage") < 0.5
-    assert saved.kernels()["a"] == pytest.approx(4 * saved.kernels()["eager"], rel=0.3)
-    assert (saved.graphs(), saved.number("cuda_graph_trace_mode")) == ({}, 1)
-
-
-def test_a_sampled_run_stays_in_node_mode(cuda):
-    run = cuda("kernel add", options=["--sample", "0.5%"])
-    step(run)
-    refusal = run.tell("mode", "graph")
-    assert (refusal.returncode, "stays in node mode" in refusal.stderr) == (1, True)
-    run.finish()
 
 
 def test_a_stopped_process_does_not_pass_for_paused(cuda):
@@ -224,10 +194,6 @@ def test_another_user_cannot_control_a_run(launch, build):
         (["mode", "fast"], 2, "graph, node or auto, not 'fast'"),
         (["pause", "now"], 2, "unexpected argument 'now'"),
         (["resume", "--pid", "x"], 2, "--pid must be a whole number"),
-        (["run", "--sample=0", "true"], 1, "from 0.01 to 50, not '0'"),
-        (["run", "--sample=51", "true"], 1, "from 0.01 to 50, not '51'"),
-        (["run", "--sample=1e1", "true"], 1, "from 0.01 to 50, not '1e1'"),
-        (["run", "--sample=1", "--cuda-graph-trace=auto", "true"], 1, "node mode alone"),
     ],
 )
 def test_bad_usage_is_refused(build, words, status, message):

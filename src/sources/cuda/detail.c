@@ -104,7 +104,7 @@ static void add_event(void *context, const struct ledger_sighting *sighting)
         add_work(visit->detail, event);
 
     struct frame *frame = is_wait ? wait_frame(visit, event->device) : sighting->note;
-    struct frame *variant = sighting->part_note;
+    struct frame *variant = sighting->family == LEDGER_RANGE ? NULL : sighting->part_note;
     if (!frame)
         return; /* That is counted with its row. */
     bool kept = add_duration(&store->budget, frame, event->nanoseconds);
@@ -114,7 +114,9 @@ static void add_event(void *context, const struct ledger_sighting *sighting)
 
     enum metric metric = is_wait ? M_cuda_sync_nanoseconds : totals_metric(sighting->family);
     struct timeline_event entry = {
-        .track = { (uint32_t)visit->detail->pid, is_wait ? 0 : event->device + 1, event->lane },
+        .track = { (uint32_t)visit->detail->pid,
+                   is_wait || sighting->family == LEDGER_RANGE ? 0 : event->device + 1,
+                   event->lane },
         .label = timeline_label(&store->timeline, &store->metrics.names, metric, frame, variant),
         .start_ns = event->start_ns,
         .nanoseconds = event->nanoseconds,

@@ -4,6 +4,7 @@
 #include "base/proc.h"
 #include "sources/cuda/detail.h"
 #include "sources/cuda/device_uuid.h"
+#include "sources/cuda/leak.h"
 #include "sources/cuda/totals.h"
 #include "sources/process_resource.h"
 
@@ -27,6 +28,8 @@ struct cuda_process {
     bool damaged;
     uint32_t notices_reported;
     uint64_t traced_ns;
+    struct leak leak;
+    size_t peers; /* The run's live processes, itself included. */
     uint64_t heartbeat;
     uint64_t heartbeat_seen_ns;
 };
@@ -164,11 +167,17 @@ static struct detail_reading reading_of(struct cuda_process *process, struct sto
                                     ended };
 }
 
+static bool measures_anything(const struct ledger_status *status)
+{
+    return status->tracing != LEDGER_TRACING_NEVER || status->has_probes || status->has_ranges;
+}
+
 size_t cuda_process_drain(struct cuda_process *process, struct store *store)
 {
     /* The next full read reports a damaged ledger. */
-    if (read_status(process) == -EBADMSG || process->status.tracing == LEDGER_TRACING_NEVER ||
-        totals_read(process->reader, false, &process->tags, store, &process->detail.missed) < 0)
+    if (read_status(process) == -EBADMSG || !measures_anything(&process->status) ||
+        totals_read(process->reader, &process->status, false, &process->tags, store,
+                    &process->detail.missed) < 0)
         return 0;
     struct detail_reading reading = reading_of(process, store, false);
     return detail_read(&process->detail, &reading);
@@ -184,13 +193,17 @@ static void read_ledger(struct cuda_process *process, struct store *store, struc
         describe(process, store, gpus, ended);
         publish_coverage(process, store);
     }
-    if (err != -EBADMSG && process->has_status && status->tracing != LEDGER_TRACING_NEVER) {
-        err = totals_read(process->reader, ended, &process->tags, store, &process->detail.missed);
+    if (err != -EBADMSG && process->has_status && measures_anything(status)) {
+        err = totals_read(process->reader, status, ended, &process->tags, store,
+                          &process->detail.missed);
         struct detail_reading reading = reading_of(process, store, ended);
         process->detail.missed += ended && !ledger_reader_flushed(process->reader);
         detail_read(&process->detail, &reading);
-        detail_publish(&process->detail, &reading);
-        store_set(store, M_cuda_graph_trace_mode, &process->tags, status->node_mode != 0);
+        if (status->tracing != LEDGER_TRACING_NEVER) {
+            detail_publish(&process->detail, &reading);
+            store_set(store, M_cuda_graph_trace_mode, &process->tags, status->node_mode != 0);
+            leak_publish(&process->leak, status, &process->tags, process->peers, store);
+        }
     }
     if (err == -EBADMSG && !process->damaged) {
         process->damaged = true;
@@ -209,15 +222,17 @@ static void read_ledger(struct cuda_process *process, struct store *store, struc
                   now - MIN(now, status->complete_until_ns));
 }
 
-void cuda_process_read(struct cuda_process *process, struct store *store, struct gpu_users *gpus)
+void cuda_process_read(struct cuda_process *process, size_t peers, struct store *store,
+                       struct gpu_users *gpus)
 {
+    process->peers = peers;
     read_ledger(process, store, gpus, false);
 }
 
 void cuda_process_finish(struct cuda_process *process, struct store *store, struct gpu_users *gpus)
 {
     read_ledger(process, store, gpus, true);
-    if (process->status.tracing != LEDGER_TRACING_NEVER && !ledger_reader_flushed(process->reader))
+    if (measures_anything(&process->status) && !ledger_reader_flushed(process->reader))
         store_add(store, M_graphsignal_unflushed_processes, NULL, 1);
 }
 

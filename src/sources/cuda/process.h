@@ -16,8 +16,9 @@ int cuda_process_open(struct cuda_process **out, int ledger_fd, pid_t pid, pid_t
 /* Accepts NULL. */
 void cuda_process_close(struct cuda_process *process);
 
-/* Adds what is new. */
-void cuda_process_read(struct cuda_process *process, struct store *store, struct gpu_users *gpus);
+/* Adds what is new. `peers` is how many processes of the run live, this one included. */
+void cuda_process_read(struct cuda_process *process, size_t peers, struct store *store,
+                       struct gpu_users *gpus);
 /* Only what keeps its ring of events from overflowing. Returns how many events there were. */
 size_t cuda_process_drain(struct cuda_process *process, struct store *store);
 /* The last read, of a process that has ended. */

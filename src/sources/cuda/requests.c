@@ -65,7 +65,8 @@ static bool hear_from(const struct requests *requests, const struct cuda_process
     const struct ledger_status *status = cuda_process_status(process);
     const char *pid = tags_get(cuda_process_tags(process), TAG_PID), *what, *why = "";
     if (status->control_number != requests->run->control->number) {
-        what = "has not answered; it is stopped or stuck, and will follow when it can";
+        what = "has not answered; it is stopped, or its threads launch without a break and keep "
+               "CUPTI out. It will follow when it can.";
         answer->refused = true;
     } else if (status->control_failed) {
         what = "cannot use CUPTI; `errors` in /signals says why";
@@ -74,9 +75,9 @@ static bool hear_from(const struct requests *requests, const struct cuda_process
         answer->refused = requests->request == REQUEST_MODE;
         what = answer->refused ? "must stay in node mode: " : "is now in node mode: ";
         why = status->node_mode_reason;
-    } else if (requests->request == REQUEST_PAUSE && status->stays_attached) {
-        what = "keeps CUPTI attached, and most of its cost: it has traced graphs as a whole, and "
-               "would crash without it. Runs in node mode, or started with --paused, detach.";
+    } else if (requests->request == REQUEST_PAUSE && status->tracing != LEDGER_TRACING_NEVER) {
+        what = "keeps CUPTI attached, and most of its cost, since it could crash without it. Only "
+               "a run that starts with --paused costs nothing.";
     } else {
         return false;
     }
@@ -142,10 +143,6 @@ void requests_handle(struct requests *requests, const struct visitor *visitor)
         send_answer(requests, visitor->socket, &(struct answer_message){ 0 });
     else if (requests->socket >= 0)
         refuse(requests, visitor->socket, "another change is under way; try again");
-    else if (hello->request == REQUEST_MODE && requests->run->settings->sample &&
-             hello->graph_mode != GRAPH_MODE_NODE)
-        refuse(requests, visitor->socket,
-               "a run with --sample stays in node mode, since it could not detach in another");
     else
         begin(requests, visitor);
 }

@@ -275,7 +275,7 @@ static void read_members(struct cuda_source *source, uint64_t silence_ns)
         if (!is_still_connected(member))
             disconnect(member);
         if (!finish_if_ended(member, silence_ns)) {
-            cuda_process_read(member->process, source->store, &source->gpus);
+            cuda_process_read(member->process, source->members.count, source->store, &source->gpus);
             i++;
         }
     }

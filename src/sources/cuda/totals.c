@@ -1,18 +1,24 @@
 #include "sources/cuda/totals.h"
 
 #include "base/clock.h"
+#include "sources/cuda/probes.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
+
+/* The first families have a profile each, and those before LEDGER_RANGE are CUPTI's. */
+#define PROFILED_FAMILIES (LEDGER_RANGE + 1)
 
 static const struct {
     enum metric time;
     enum metric bytes; /* METRIC_COUNT: none. */
-} families[LEDGER_NAMED_FAMILIES] = {
+} families[PROFILED_FAMILIES] = {
     [LEDGER_KERNEL] = { M_cuda_kernels_nanoseconds, METRIC_COUNT },
     [LEDGER_GRAPH] = { M_cuda_graphs_nanoseconds, METRIC_COUNT },
     [LEDGER_MEMCPY] = { M_cuda_memcpy_nanoseconds, M_cuda_memcpy_bytes },
     [LEDGER_MEMSET] = { M_cuda_memset_nanoseconds, M_cuda_memset_bytes },
+    [LEDGER_RANGE] = { M_nvtx_ranges_nanoseconds, METRIC_COUNT },
 };
 
 static const char *const wait_names[LEDGER_WAIT_COUNT] = {
@@ -23,21 +29,21 @@ static const char *const wait_names[LEDGER_WAIT_COUNT] = {
 };
 
 static const char *const loss_reasons[LEDGER_LOSS_COUNT] = {
-    [LEDGER_LOSS_DROPPED] = "dropped",
-    [LEDGER_LOSS_INVALID] = "invalid",
-    [LEDGER_LOSS_UNFINISHED] = "unfinished",
-    [LEDGER_LOSS_NAME] = "name_limit",
+    [LEDGER_LOSS_DROPPED] = "dropped",       [LEDGER_LOSS_INVALID] = "invalid",
+    [LEDGER_LOSS_UNFINISHED] = "unfinished", [LEDGER_LOSS_NAME] = "name_limit",
+    [LEDGER_LOSS_RANGE] = "nvtx_range",      [LEDGER_LOSS_PROBE_VALUE] = "probe_value",
+    [LEDGER_LOSS_PROBE_NAME] = "probe_name", [LEDGER_LOSS_PROBE_LIMIT] = "probe_limit",
 };
 
 struct reading {
     const struct tags *tags;
     struct store *store;
-    struct series *profiles[LEDGER_NAMED_FAMILIES];
+    struct series *profiles[PROFILED_FAMILIES];
 };
 
 enum metric totals_metric(enum ledger_family named)
 {
-    return families[named].time;
+    return named < PROFILED_FAMILIES ? families[named].time : METRIC_COUNT;
 }
 
 const char *totals_wait_name(enum ledger_wait kind)
@@ -93,6 +99,11 @@ static void *note_for_part(struct reading *reading, const struct ledger_change *
 {
     struct frame *parent = change->parent_note;
     struct table *names = &reading->store->metrics.names;
+    if (change->family == LEDGER_RANGE_GPU) {
+        struct series *series =
+            series_of(&reading->store->metrics, M_nvtx_gpu_nanoseconds, reading->tags);
+        return series ? profile_frame(&series->profile, parent->name) : NULL;
+    }
     if (change->family == LEDGER_GRAPH_NODE)
         return frame_part(&parent->contents, names, change->name);
     if (change->family == LEDGER_GRAPH_KERNEL || change->family == LEDGER_GRAPH_SAMPLED) {
@@ -111,6 +122,17 @@ static void add_change(void *context, const struct ledger_change *change)
 {
     struct reading *reading = context;
     bool named = change->family < LEDGER_NAMED_FAMILIES;
+    if (ledger_family_is_probe(change->family))
+        probes_add_change(change, reading->tags, reading->store);
+    /* Every ledger starts with an empty "other" in each family, which must not make it appear. */
+    if (ledger_family_is_probe(change->family) || change->family == LEDGER_LABEL ||
+        (named && !change->gained.count && !reading->profiles[change->family] &&
+         strcmp(change->name ? change->name : "", FRAME_OTHER) == 0))
+        return;
+    /* A row can be ahead of the status that announces its family. */
+    if (named && !reading->profiles[change->family])
+        reading->profiles[change->family] =
+            series_of(&reading->store->metrics, families[change->family].time, reading->tags);
     if (!*change->note && named && reading->profiles[change->family])
         *change->note = profile_frame(&reading->profiles[change->family]->profile, change->name);
     if (!*change->note && !named && change->parent_note)
@@ -120,7 +142,7 @@ static void add_change(void *context, const struct ledger_change *change)
         reading->store->metrics.refused += named ? change->gained.count : 0;
     } else if (change->family == LEDGER_GRAPH_SAMPLED) {
         series_add_number(*change->note, change->gained.count);
-        ((struct series *)*change->note)->updated_ns = reading->profiles[LEDGER_GRAPH]->updated_ns;
+        ((struct series *)*change->note)->updated_ns = clock_unix_ns();
     } else {
         add_to_frame(*change->note, &change->gained);
     }
@@ -137,13 +159,20 @@ static void publish_bytes(struct reading *reading, enum ledger_family family)
     }
 }
 
-int totals_read(struct ledger_reader *reader, bool writer_gone, const struct tags *tags,
-                struct store *store, uint64_t *missed)
+int totals_read(struct ledger_reader *reader, const struct ledger_status *status, bool writer_gone,
+                const struct tags *tags, struct store *store, uint64_t *missed)
 {
     struct reading reading = { .tags = tags, .store = store };
-    for (int i = 0; i < LEDGER_NAMED_FAMILIES; i++)
-        reading.profiles[i] = series_of(&store->metrics, families[i].time, tags);
-    struct series *waits = series_of(&store->metrics, M_cuda_sync_nanoseconds, tags);
+    bool traced = status->tracing != LEDGER_TRACING_NEVER;
+    for (int i = 0; i < PROFILED_FAMILIES; i++)
+        if (i == LEDGER_RANGE ? status->has_ranges : traced)
+            reading.profiles[i] = series_of(&store->metrics, families[i].time, tags);
+    struct series *waits =
+        traced ? series_of(&store->metrics, M_cuda_sync_nanoseconds, tags) : NULL;
+    if (status->has_ranges && traced)
+        series_of(&store->metrics, M_nvtx_gpu_nanoseconds, tags);
+    if (status->probes_refused)
+        store_set(store, M_graphsignal_probe_dropped_instruments, tags, status->probes_refused);
 
     struct ledger_counters gained;
     int err = ledger_reader_counters(reader, &gained);
@@ -153,7 +182,7 @@ int totals_read(struct ledger_reader *reader, bool writer_gone, const struct tag
         if (!gained.losses[i])
             continue;
         store_count_lost(store, loss_reasons[i], gained.losses[i]);
-        if (i != LEDGER_LOSS_NAME) {
+        if (i <= LEDGER_LOSS_UNFINISHED) { /* The others lose no GPU time. */
             *missed += gained.losses[i];
             store->timeline.missed_at_ns = clock_unix_ns();
         }
@@ -166,7 +195,7 @@ int totals_read(struct ledger_reader *reader, bool writer_gone, const struct tag
     }
 
     err = ledger_reader_rows(reader, writer_gone, add_change, &reading);
-    for (int i = 0; i < LEDGER_NAMED_FAMILIES; i++)
+    for (int i = 0; i < PROFILED_FAMILIES; i++)
         if (families[i].bytes != METRIC_COUNT)
             publish_bytes(&reading, i);
     return err;

@@ -12,8 +12,8 @@ void totals_declare_losses(struct store *store);
  * LEDGER_GRAPH_SAMPLED, whose note is a struct series. Records that are lost for good are added to
  * *missed. Returns 0 or -EBADMSG.
  */
-int totals_read(struct ledger_reader *reader, bool writer_gone, const struct tags *tags,
-                struct store *store, uint64_t *missed);
+int totals_read(struct ledger_reader *reader, const struct ledger_status *status, bool writer_gone,
+                const struct tags *tags, struct store *store, uint64_t *missed);
 enum metric totals_metric(enum ledger_family named);
 const char *totals_wait_name(enum ledger_wait kind);
 

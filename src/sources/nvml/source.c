@@ -45,6 +45,7 @@ void nvml_source_close(struct nvml_source *source)
 static bool is_gauge_missing_from(const struct series *series, const void *readings)
 {
     return series->type == METRIC_GAUGE && string_starts_with(series->name, "gpu_") &&
+           metric_is_built_in(series->name) &&
            !table_get(&((const struct series_set *)readings)->by_identity, series->identity);
 }
 

@@ -1,0 +1,29 @@
+/*
+ * registries.h: the probe registries of this process. An executable that exports nothing has one of
+ * its own, and so may each library that was loaded on its own.
+ */
+#ifndef INJECT_PROBES_REGISTRIES_H
+#define INJECT_PROBES_REGISTRIES_H
+
+#include <graphsignal/probe_abi.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define REGISTRY_LIMIT 64
+
+struct registry {
+    const graphsignal_probe_registry *memory;
+    uint64_t inherited; /* The entries that came with a fork, whose values are the parent's. */
+};
+
+/* From any thread. It keeps the registry's library from being unloaded. */
+void registries_add(const graphsignal_probe_registry *memory);
+/* Our thread: finds those of programs built with Graphsignal's headers, which do not announce. */
+void registries_search(bool last_chance);
+
+/* They are only ever added. NULL past the last. */
+const struct registry *registries_at(size_t index);
+uint64_t registry_entry_count(const struct registry *registry);
+void registries_note_fork(void);
+
+#endif
