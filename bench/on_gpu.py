@@ -12,26 +12,30 @@ from statistics import median, quantiles
 import footprint
 import paired
 import setups
-from setups import AUTO, BARE, FAST_PERIOD_MS, GRAPH, NODE, PAUSED, SAMPLE, WINDOWED, Setup
+from setups import AUTO, AUTO_FAST, BARE, FAST_PERIOD_MS, GRAPH, NODE, NVTX, PAUSED, Setup
 from table import Table
 
 PEERS = [setups.PEER_GRAPH, setups.PEER_NODE]
-ROWS = [BARE, setups.CONTROL, setups.FLOOR, GRAPH, AUTO, NODE, SAMPLE, PAUSED, *PEERS]
-FAST = [fast for fast, _ in WINDOWED.values()]
+ROWS = [BARE, setups.CONTROL, setups.FLOOR, GRAPH, AUTO, NODE, NVTX, PAUSED, *PEERS]
 # name: the column's title, steps in a burst, and seconds of turns. Noisier ones get longer.
 WORKLOADS = {
-    "eager": ("Eager decoder", 5, 70),
-    "graph": ("Graph decoder", 10, 25),
-    "piecewise": ("Piecewise decoder", 6, 30),
-    "training": ("Training step", 3, 15),
-    "launches": ("Launch loop", 2, 20),
+    "eager": ("Eager decoder", 5, 60),
+    "graph": ("Graph decoder", 10, 22),
+    "piecewise": ("Piecewise decoder", 6, 25),
+    "training": ("Training step", 3, 12),
+    "launches": ("Launch loop", 2, 15),
 }
-PERIODS = 8
-SCALE = float(os.environ.get("BENCH_SCALE", "1"))
+# Pairs that are close, and so are compared with each other and not through bare.
+TARGETS = {
+    (GRAPH, "graph"): setups.FLOOR,
+    (GRAPH, "launches"): setups.FLOOR,
+    **{(setups.PEER_GRAPH, workload): GRAPH for workload in WORKLOADS},
+}
+PERIODS = 15
 
 added = Table("Added time, with its 95% interval")
 tails = Table("99th-percentile step, ms")
-windows = Table("Time lost to one window, and the longest stall in any, ms")
+windows = Table("One window of `auto`, ms")
 costs = Table("Footprint")
 notes: list[str] = []
 
@@ -40,36 +44,38 @@ def step_times(bursts: list[paired.Burst]) -> list[int]:
     return [step for burst in bursts for step in burst]
 
 
-def window_share(workers: paired.Workers, mode: Setup, workload: str) -> paired.Estimate:
+def window_share(workers: paired.Workers, workload: str) -> paired.Estimate:
     """A median hides rare windows, so this is the whole cost of one, over the real period."""
-    fast, period_ms = WINDOWED[mode]
-    turns = workers.take_periods(
-        [fast, mode], workload, FAST_PERIOD_MS, max(2, int(PERIODS * SCALE))
-    )
-    lost = paired.lost_time(turns[fast], turns[mode])
-    steps = step_times(turns[fast])
-    stall = (max(steps) - median(steps)) / 1e6
-    cell = f"{lost.value / 100 * FAST_PERIOD_MS:.1f}, {stall:.0f}"
-    windows.put(mode.name, WORKLOADS[workload][0], cell)
-    return lost.times(FAST_PERIOD_MS / period_ms)
+    turns = workers.take_periods([AUTO_FAST, AUTO], workload, FAST_PERIOD_MS, PERIODS)
+    lost = paired.lost_time(turns[AUTO_FAST], turns[AUTO])
+    steps = step_times(turns[AUTO_FAST])
+    title = WORKLOADS[workload][0]
+    windows.put("Time lost", title, f"{lost.value / 100 * FAST_PERIOD_MS:.1f}")
+    windows.put("Longest stall", title, f"{(max(steps) - median(steps)) / 1e6:.1f}")
+    return lost.times(FAST_PERIOD_MS / setups.AUTO_PERIOD_MS)
 
 
 def measure(workers: paired.Workers, rows: list[Setup], workload: str) -> None:
     title, steps, seconds = WORKLOADS[workload]
-    turns = workers.take_turns(rows, workload, steps, seconds * SCALE)
+    turns = workers.take_turns(rows, workload, steps, seconds)
     print(f"{title}: {len(turns[BARE])} turns", file=sys.stderr)
     for row in rows:
         estimate = paired.added_time(turns[row], turns[BARE])
-        if row in WINDOWED:
-            estimate = estimate.plus(window_share(workers, row, workload))
+        if row == AUTO:
+            estimate = estimate.plus(window_share(workers, workload))
         times = step_times(turns[row])
         baseline = f"{median(times) / 1e6:.2f} ms, {len(turns[row])} turns"
         added.put(row.name, title, baseline if row == BARE else str(estimate))
+        if (row, workload) in TARGETS:
+            difference = paired.added_time(turns[row], turns[TARGETS[row, workload]])
+            notes.append(
+                f"{title}, {row.name} against {TARGETS[row, workload].name}: {difference}."
+            )
         tails.put(row.name, title, f"{quantiles(times, n=100)[98] / 1e6:.2f}")
 
 
 def check_that_they_traced(workers: paired.Workers) -> None:
-    for row in [GRAPH, AUTO, NODE, *FAST, *PEERS]:
+    for row in [GRAPH, AUTO, NODE, AUTO_FAST, *PEERS]:
         if not footprint.frames(workers.all[row], "cuda_kernels_nanoseconds"):
             raise RuntimeError(f"{row.name} saw no kernels, so its figures mean nothing")
 
@@ -91,7 +97,7 @@ def measure_polling(workers: paired.Workers) -> None:
     sidecars = footprint.helpers_of(workers.all[PAUSED])
     sidecars = [pid for pid in sidecars if "sidecar" in Path(f"/proc/{pid}/cmdline").read_text()]
     turns: dict[int, list[paired.Burst]] = {signal.SIGSTOP: [], signal.SIGCONT: []}
-    for _ in range(max(2, int(10 * SCALE))):
+    for _ in range(8):
         for number, bursts in turns.items():
             for pid in sidecars:
                 os.kill(pid, number)
@@ -103,7 +109,7 @@ def measure_polling(workers: paired.Workers) -> None:
 def measure_pytorch(folder: Path) -> None:
     names = [name for name in WORKLOADS if name != "launches"]
     rows = [*ROWS, setups.TORCH_PROFILER]
-    with paired.Workers([*rows, *FAST], setups.torch_worker(names), folder) as workers:
+    with paired.Workers([*rows, AUTO_FAST], setups.torch_worker(names), folder) as workers:
         helpers = {row: footprint.helpers_of(workers.all[row]) for row in ROWS if row.launcher}
         before = {row: footprint.cpu_seconds(pids) for row, pids in helpers.items()}
         began = time.monotonic()
@@ -121,9 +127,9 @@ def measure_pytorch(folder: Path) -> None:
 def measure_start_and_exit(launch_loop: list[str], folder: Path) -> None:
     shell = ["sh", "-c", "echo @ $$; cat"]
     for title, command in [("Start, exit ms", shell), ("With CUDA", launch_loop)]:
-        bare = footprint.start_and_exit_ms(BARE, command, folder, 5)
+        bare = footprint.start_and_exit_ms(BARE, command, folder, 3)
         for row in [GRAPH, PAUSED, setups.PEER_GRAPH]:
-            start, end = footprint.start_and_exit_ms(row, command, folder, 5)
+            start, end = footprint.start_and_exit_ms(row, command, folder, 3)
             costs.put(row.name, title, f"{start - bare[0]:+.0f}, {end - bare[1]:+.0f}")
 
 
@@ -135,7 +141,7 @@ def main() -> None:
     try:
         with tempfile.TemporaryDirectory() as name:
             measure_pytorch(Path(name))
-            with paired.Workers([*ROWS, *FAST], launch_loop, Path(name)) as workers:
+            with paired.Workers([*ROWS, AUTO_FAST], launch_loop, Path(name)) as workers:
                 measure(workers, ROWS, "launches")
                 check_that_they_traced(workers)
             measure_start_and_exit(launch_loop, Path(name))

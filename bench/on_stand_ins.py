@@ -1,6 +1,7 @@
 """`make bench` without a GPU: the speed of our own code, on the tests' stand-in libraries."""
 
 import os
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -66,6 +67,9 @@ def main() -> None:
         for kernels in (2000, 20000):
             row = f"`/signals` for 8 processes of {kernels:,} kernels each"
             table.put(row, "Result", f"{signals_ms(8, kernels, folder):.0f} ms")
+    for line in subprocess.check_output(setups.BUILD / "bench/probe_cost", text=True).splitlines():
+        what, nanoseconds = line.split(":")
+        table.put(f"`{what}`, uncontended", "Result", f"{float(nanoseconds):.1f} ns")
     print(table)
 
 

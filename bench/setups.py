@@ -17,8 +17,9 @@ class Setup:
 
 
 PEER = Path(os.environ.get("GRAPHSIGNAL_PEER", HERE.parent / ".deps/peer"))
-# Windows come this often in the setups that measure what one costs.
-FAST_PERIOD_MS = 500
+# How often `auto` opens a window, and how often in the setup that measures what one costs.
+AUTO_PERIOD_MS = 2500
+FAST_PERIOD_MS = 200
 
 
 def ours(name: str, *options: str, fast: bool = False) -> Setup:
@@ -45,17 +46,13 @@ SYNC_KIND = Setup("CUPTI with its sync kind", variables=(INJECT_FLOOR, ("FLOOR_S
 GRAPH = ours("`graph` (default)")
 NODE = ours("`node`", "--cuda-graph-trace=node")
 AUTO = ours("`auto`", "--cuda-graph-trace=auto")
-SAMPLE = ours("`--sample 1`", "--sample=1")
+NVTX = ours("`--nvtx`", "--nvtx")
 PAUSED = ours("`--paused`", "--paused")
 PEER_GRAPH = peer("graph")
 PEER_NODE = peer("node")
 TORCH_PROFILER = Setup("torch.profiler", variables=(("BENCH_TORCH_PROFILER", "1"),))
 
-# For each mode that works in windows: the setup with frequent ones, and the real period in ms.
-WINDOWED = {
-    AUTO: (ours("auto, fast", "--cuda-graph-trace=auto", fast=True), 2500),
-    SAMPLE: (ours("sample, fast", "--sample=1", fast=True), 25000),
-}
+AUTO_FAST = ours("auto, fast", "--cuda-graph-trace=auto", fast=True)
 
 
 def torch_worker(workloads: list[str]) -> list[str]:

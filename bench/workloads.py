@@ -51,7 +51,9 @@ def model() -> tuple[list[Layer], Tensor]:
 def decode() -> Tensor:
     layers, state = model()
     for layer in layers:
+        torch.cuda.nvtx.range_push("layer")
         state = layer.mix(state, layer.attend(layer.project(state)))
+        torch.cuda.nvtx.range_pop()
     return state.argmax(-1)
 
 

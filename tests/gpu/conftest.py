@@ -21,11 +21,11 @@ def program(tmp_path_factory):
     """Gives the path of a program in programs/, compiled first if it is CUDA."""
 
     def path_of(name):
-        source = PROGRAMS / name
+        source = PROGRAMS / name  # An absolute path stays as it is.
         if source.suffix != ".cu":
             return source
         binary = BUILD / "gpu" / source.stem
-        inputs = [source, PROGRAMS / "common.cuh"]
+        inputs = [source, PROGRAMS / "common.cuh", *ROOT.glob("include/*/*.h")]
         if not binary.exists() or binary.stat().st_mtime < max(i.stat().st_mtime for i in inputs):
             # Under another name first, since a test in another process may be running it.
             binary.parent.mkdir(exist_ok=True)

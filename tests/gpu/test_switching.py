@@ -1,17 +1,12 @@
-"""Each mode survives 1,000 switches or attach cycles under a workload that checks its results."""
+"""Each mode survives 1,000 switches under a workload that checks its results."""
 
 import itertools
-import os
 import sys
 import time
 
 import pytest
 
-from harness import wait_for
-
-CYCLES = int(os.environ.get("STRESS_CYCLES", "1000"))
-PATIENCE = int(os.environ.get("STRESS_SECONDS", "600"))
-DEBUG = {"GRAPHSIGNAL_DEBUG": "1"}
+CYCLES = 1000
 
 
 @pytest.fixture(params=["stress.cu graphs", "stress.py threads", "stress.py global"])
@@ -41,27 +36,6 @@ def obey(run, *words):
     assert done.returncode == 0, done.stderr + run.stderr[-2000:]
 
 
-def detaches(run):
-    assert run.process.poll() is None, run.stderr[-2000:]
-    return run.stderr.count("graphsignal: detached")
-
-
-def exact_losses(saved):
-    return {reason: count for reason, count in saved.losses().items() if reason != "detail"}
-
-
-def test_sampling(stress):
-    windows = {"GRAPHSIGNAL_WINDOW_MS": "5", "GRAPHSIGNAL_PERIOD_MS": "30"}
-    run = stress("--sample=1", env={**windows, **DEBUG})
-    try:
-        wait_for(lambda: detaches(run) >= CYCLES, PATIENCE, "the attach cycles")
-    finally:
-        print(f"\n{run.stderr.count('graphsignal: detached')} attach cycles")
-    saved, replays = finish(run)
-    print(f"{replays} replays, {sum(saved.kernels().values())} kernels seen, lost {saved.losses()}")
-    assert saved.kernels()
-
-
 def test_auto(stress):
     windows = {"GRAPHSIGNAL_WINDOW_MS": "4", "GRAPHSIGNAL_PERIOD_MS": "8"}
     run = stress("--cuda-graph-trace=auto", env=windows)
@@ -71,7 +45,7 @@ def test_auto(stress):
     print(f"\n{replays} replays, {sampled} of them by nodes, lost {saved.losses()}")
     assert sum(saved.graphs().values()) == replays
     assert 0 < sampled < replays
-    assert exact_losses(saved) == {}
+    assert saved.losses() == {}
 
 
 def test_changing_mode_and_pausing(stress):
@@ -82,6 +56,25 @@ def test_changing_mode_and_pausing(stress):
     saved, replays = finish(run)
     print(f"\n{replays} replays, {sum(saved.graphs().values())} seen whole, lost {saved.losses()}")
     assert 0 < sum(saved.graphs().values()) < replays
+
+
+def test_pausing_in_node_mode(stress):
+    run = stress("--cuda-graph-trace=node")
+    for command in itertools.islice(itertools.cycle(["pause", "resume"]), CYCLES):
+        obey(run, command)
+    saved, replays = finish(run)
+    print(f"\n{replays} replays, {sum(saved.kernels().values())} kernels, lost {saved.losses()}")
+    assert saved.kernels()
+
+
+def test_attaching_late(stress):
+    """It may have to wait for a break in the launches, and must do no harm meanwhile."""
+    run = stress("--paused")
+    resumed = run.tell("resume")
+    time.sleep(1)
+    saved, replays = finish(run)
+    print(f"\n{replays} replays, {sum(saved.kernels().values())} kernels; {resumed.stderr}")
+    assert saved.kernels() if resumed.returncode == 0 else "has not answered" in resumed.stderr
 
 
 def test_a_paused_run_leaves_torch_profiler_alone_and_resumes(launch):

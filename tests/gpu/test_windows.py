@@ -1,6 +1,5 @@
-"""The modes that work in windows rank a decoder's kernels as node mode does."""
+"""Auto mode ranks a decoder's kernels as node mode does."""
 
-import os
 import time
 
 import pytest
@@ -27,15 +26,6 @@ def test_the_top_ten_shares_agree_with_node_mode(launch):
     node = shares(decode(launch, 4, "--cuda-graph-trace=node").values("cuda_kernels_nanoseconds"))
     top = sorted(node, key=node.get)[-10:]
     auto = decode(launch, 30, "--cuda-graph-trace=auto")
-    sample = decode(launch, float(os.environ.get("SAMPLE_SECONDS", "120")), "--sample=1")
-
-    found = {"auto": auto.values(INSIDE), "sample": sample.values("cuda_kernels_nanoseconds")}
-    errors = {
-        mode: max(abs(shares(times).get(name, 0) - node[name]) for name in top)
-        for mode, times in found.items()
-    }
-    coverage = sample.number("cuda_trace_coverage")
-    print(f"\nlargest error in points: {errors}; coverage {coverage:.4f}")
-    print(f"lost: auto {auto.losses()}, sample {sample.losses()}")
-    assert max(errors.values()) < 2
-    assert 0.005 < coverage < 0.015
+    error = max(abs(shares(auto.values(INSIDE)).get(name, 0) - node[name]) for name in top)
+    print(f"\nlargest error {error:.2f} points; lost {auto.losses()}, {auto.lost_detail()} details")
+    assert error < 2

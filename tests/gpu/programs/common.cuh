@@ -7,9 +7,9 @@
 
 #define CHECK(call)                                                                                \
     do {                                                                                           \
-        cudaError_t result = (call);                                                               \
-        if (result != cudaSuccess) {                                                               \
-            fprintf(stderr, "%s: %s\n", #call, cudaGetErrorName(result));                          \
+        cudaError_t checked = (call);                                                              \
+        if (checked != cudaSuccess) {                                                              \
+            fprintf(stderr, "%s: %s\n", #call, cudaGetErrorName(checked));                         \
             exit(1);                                                                               \
         }                                                                                          \
     } while (0)
