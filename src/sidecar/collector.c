@@ -143,9 +143,9 @@ size_t collector_finish(struct collector *collector, const int *wait_status)
 {
     struct store *store = collector->store;
     uint64_t deadline = clock_monotonic_ns() + (wait_status ? WORKERS_GRACE_NS : ORPHANED_GRACE_NS);
-    size_t running;
-    while ((running = cuda_source_read_last(collector->cuda)) && clock_monotonic_ns() < deadline)
+    while (cuda_source_read_last(collector->cuda) && clock_monotonic_ns() < deadline)
         clock_sleep(GRACE_STEP_NS);
+    size_t running = cuda_source_running(collector->cuda);
     if (collector->run->settings->output)
         nvml_source_read_last(collector->nvml, cuda_source_gpus(collector->cuda));
     host_sample(store);

@@ -94,12 +94,19 @@ static void remember_finished(struct cuda_source *source, const struct tags *of_
     free_tags(oldest);
 }
 
+/* A process with probes or NVTX ranges joins the run without CUDA too. */
+static bool has_cuda(const struct member *member)
+{
+    return cuda_process_status(member->process)->has_cuda;
+}
+
 static bool finish_if_ended(struct member *member, uint64_t silence_ns)
 {
     struct cuda_source *source = member->source;
     if (!cuda_process_has_ended(member->process, member->connection != NULL, silence_ns))
         return false;
     cuda_process_finish(member->process, source->store, &source->gpus);
+    source->saw_process |= has_cuda(member);
     list_remove(&source->members, member);
     remember_finished(source, cuda_process_tags(member->process));
     free_member(member);
@@ -128,6 +135,7 @@ static void report_no_ledger(struct cuda_source *source, const struct visitor *v
     const char *advice = err == EFBIG ? " Raise `ulimit -f` to 32 MiB or more." : "";
     struct tags tags = { 0 };
     tags_set_number(&tags, TAG_PID, visitor->pid);
+    source->saw_process = true;
     store_count_lost(source->store, LOSS_NO_LEDGER, 1);
     errors_add_own(&source->store->errors, LEVEL_ERROR, &tags,
                    "a CUDA process is not profiled, because it could not share its totals: %s.%s",
@@ -208,7 +216,6 @@ static bool on_visitor(void *context, const struct visitor *visitor)
         requests_handle(source->requests, visitor);
         return true;
     }
-    source->saw_process = true;
     struct member *member = NULL;
     for (size_t i = 0; i < source->members.count; i++)
         if (((struct member *)source->members.items[i])->ledger_id == visitor->hello.ledger_id)
@@ -276,6 +283,7 @@ static void read_members(struct cuda_source *source, uint64_t silence_ns)
             disconnect(member);
         if (!finish_if_ended(member, silence_ns)) {
             cuda_process_read(member->process, source->members.count, source->store, &source->gpus);
+            source->saw_process |= has_cuda(member);
             i++;
         }
     }
@@ -291,6 +299,14 @@ size_t cuda_source_read_last(struct cuda_source *source)
     door_admit_waiting(source->door);
     read_members(source, SILENCE_AT_END_NS);
     return source->members.count;
+}
+
+size_t cuda_source_running(const struct cuda_source *source)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < source->members.count; i++)
+        count += has_cuda(source->members.items[i]);
+    return count;
 }
 
 const struct gpu_users *cuda_source_gpus(const struct cuda_source *source)

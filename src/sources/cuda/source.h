@@ -20,10 +20,13 @@ void cuda_source_close(struct cuda_source *source);
 
 /* Brings the store up to date. */
 void cuda_source_read(struct cuda_source *source);
-/* The same, when the command has ended. Returns how many CUDA processes still run. */
+/* The same, when the command has ended. Returns how many processes still run. */
 size_t cuda_source_read_last(struct cuda_source *source);
 
-const struct gpu_users *cuda_source_gpus(const struct cuda_source *source);
+/* These two count only processes that have started CUDA. */
+size_t cuda_source_running(const struct cuda_source *source);
 bool cuda_source_saw_process(const struct cuda_source *source);
+
+const struct gpu_users *cuda_source_gpus(const struct cuda_source *source);
 
 #endif

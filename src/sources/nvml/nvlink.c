@@ -112,7 +112,7 @@ static void read_errors(const struct links *links, size_t kind, struct store *ou
     long double each[LINK_LIMIT] = { 0 };
     bool has_all = errors[kind].field && read_active(links, errors[kind].field, each);
     for (unsigned i = 0; !has_all && i < links->active_count; i++) {
-        unsigned long long count;
+        unsigned long long count = 0;
         if (!gpu_answered(gpu, NVML_CALL(nvmlDeviceGetNvLinkErrorCounter, gpu->handle,
                                          links->active[i], errors[kind].counter, &count)))
             return;
@@ -137,7 +137,7 @@ void gpu_read_nvlink(struct gpu *gpu, struct store *out)
     struct links links = { .gpu = gpu, .count = (unsigned)MIN(count, LINK_LIMIT) };
     bool states_known = true;
     for (unsigned link = 0; link < links.count; link++) {
-        nvmlEnableState_t state;
+        nvmlEnableState_t state = NVML_FEATURE_DISABLED;
         if (!gpu_answered(gpu, NVML_CALL(nvmlDeviceGetNvLinkState, gpu->handle, link, &state)))
             states_known = false;
         else if (state == NVML_FEATURE_ENABLED)

@@ -8,8 +8,8 @@
 static nvmlReturn_t mean_since(struct gpu *gpu, nvmlSamplingType_t type, uint64_t since_us,
                                long double *mean)
 {
-    nvmlSample_t samples[SAMPLE_LIMIT];
-    nvmlValueType_t value_type;
+    nvmlSample_t samples[SAMPLE_LIMIT] = { 0 };
+    nvmlValueType_t value_type = NVML_VALUE_TYPE_COUNT;
     unsigned count = SAMPLE_LIMIT, taken = 0;
     nvmlReturn_t result =
         NVML_CALL(nvmlDeviceGetSamples, gpu->handle, type, since_us, &value_type, &count, samples);
@@ -39,7 +39,7 @@ void gpu_read_utilization(struct gpu *gpu, uint64_t run_start_ns, struct store *
     bool has_memory = !mean_since(gpu, NVML_MEMORY_UTILIZATION_SAMPLES, since_us, &memory);
 
     /* Some GPUs keep no samples. Their current rate covers up to the last second. */
-    nvmlUtilization_t rates;
+    nvmlUtilization_t rates = { 0 };
     if (!has_busy && !has_memory && now >= run_start_ns + NS_PER_S &&
         gpu_answered(gpu, NVML_CALL(nvmlDeviceGetUtilizationRates, gpu->handle, &rates))) {
         has_busy = has_memory = true;
