@@ -10,6 +10,7 @@
 
 #include "probe_abi.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -34,8 +35,7 @@ __attribute__((weak, visibility("default")))
 graphsignal_probe_registry __graphsignal_probe_registry_v1;
 #endif
 
-/* Under names of our own, since strict C11 declares no clock_gettime and libdl may not be linked.
- */
+/* Under names of our own: strict C11 declares no clock_gettime, and libdl may not be linked. */
 extern int graphsignal_clock_gettime_(int clock, struct timespec *now) __asm__("clock_gettime");
 static void *graphsignal_dlopen_(const char *path, int flags) __attribute__((weakref("dlopen")));
 static void *graphsignal_dlsym_(void *library, const char *name) __attribute__((weakref("dlsym")));
@@ -66,12 +66,14 @@ static inline void graphsignal_tell_profiler_(const char *function, void *argume
     if (!open_library || !find_symbol || !path || !strstr(path, "/libgraphsignal-inject.so") ||
         getauxval(AT_SECURE))
         return;
+    int saved_errno = errno;
     void *library = open_library(path, 1 /* RTLD_LAZY */);
     void *address = library ? find_symbol(library, function) : NULL;
     void (*call)(void *);
     memcpy(&call, &address, sizeof(call));
     if (address)
         call(argument);
+    errno = saved_errno;
 }
 
 static inline void graphsignal_lock_(graphsignal_probe_registry *registry)
@@ -342,14 +344,22 @@ typedef struct graphsignal_scope_ {
     uint64_t began;
 } graphsignal_scope_;
 
-static inline graphsignal_scope_ graphsignal_scope_begin_(graphsignal_probe_entry **cache,
+/* A refusal is remembered too, since searching a full registry is slow. */
+typedef struct graphsignal_scope_site_ {
+    graphsignal_probe_entry *entry;
+    int registered;
+} graphsignal_scope_site_;
+
+static inline graphsignal_scope_ graphsignal_scope_begin_(graphsignal_scope_site_ *site,
                                                           const char *name)
 {
-    graphsignal_scope_ scope = { __atomic_load_n(cache, __ATOMIC_ACQUIRE), 0 };
-    if (!scope.entry) {
-        scope.entry = graphsignal_probe_register(name, GRAPHSIGNAL_HISTOGRAM, NULL, NULL, 0);
-        __atomic_store_n(cache, scope.entry, __ATOMIC_RELEASE);
+    if (!__atomic_load_n(&site->registered, __ATOMIC_ACQUIRE)) {
+        __atomic_store_n(&site->entry,
+                         graphsignal_probe_register(name, GRAPHSIGNAL_HISTOGRAM, NULL, NULL, 0),
+                         __ATOMIC_RELEASE);
+        __atomic_store_n(&site->registered, 1, __ATOMIC_RELEASE);
     }
+    graphsignal_scope_ scope = { __atomic_load_n(&site->entry, __ATOMIC_ACQUIRE), 0 };
     scope.began = graphsignal_clock_(GRAPHSIGNAL_MONOTONIC_);
     return scope;
 }
@@ -378,10 +388,10 @@ struct graphsignal_scope_guard_ {
 #define GRAPHSIGNAL_PASTE_(left, right) left##right
 #define GRAPHSIGNAL_UNIQUE_(name, number) GRAPHSIGNAL_PASTE_(name, number)
 #define GRAPHSIGNAL_SCOPE_(name, number)                                                           \
-    static graphsignal_probe_entry *GRAPHSIGNAL_UNIQUE_(graphsignal_entry_, number);               \
+    static graphsignal_scope_site_ GRAPHSIGNAL_UNIQUE_(graphsignal_site_, number);                 \
     GRAPHSIGNAL_SCOPE_VARIABLE_(                                                                   \
         GRAPHSIGNAL_UNIQUE_(graphsignal_scope_, number),                                           \
-        graphsignal_scope_begin_(&GRAPHSIGNAL_UNIQUE_(graphsignal_entry_, number), name))
+        graphsignal_scope_begin_(&GRAPHSIGNAL_UNIQUE_(graphsignal_site_, number), name))
 
 /* Records the nanoseconds until the end of the enclosing block. The name is read only once. */
 #ifdef GRAPHSIGNAL_DISABLE

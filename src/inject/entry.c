@@ -28,7 +28,7 @@
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool tried, running;
-static _Atomic bool has_cuda;
+static _Atomic bool has_cuda, has_ranges;
 
 /* A child forked before CUDA started can start it, and then starts us anew. */
 static void on_fork_in_child(void)
@@ -45,9 +45,19 @@ static void on_fork_in_child(void)
     timeline_forget_thread();
 }
 
+static void handle_forks(void)
+{
+    pthread_atfork(NULL, NULL, on_fork_in_child);
+}
+
+static void publish_ranges(void)
+{
+    status_edit()->has_ranges = has_ranges;
+    status_publish();
+}
+
 static bool start(void)
 {
-    static bool handles_forks;
     log_read_environment();
     if (!sidecar_link_open())
         return false;
@@ -57,8 +67,7 @@ static bool start(void)
         sidecar_link_close();
         return false;
     }
-    if (!handles_forks)
-        handles_forks = pthread_atfork(NULL, NULL, on_fork_in_child) == 0;
+    publish_ranges(); /* A forked child has its parent's hooks. */
     identity_record_start();
     sidecar_link_greet(0);
     if ((err = worker_start()))
@@ -69,6 +78,8 @@ static bool start(void)
 
 static bool start_once(void)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, handle_forks); /* Before the lock, which a child could inherit as held. */
     pthread_mutex_lock(&start_lock);
     if (!tried)
         running = start();
@@ -111,8 +122,8 @@ EXPORT int InitializeInjectionNvtx2(const void *(*get_export_table)(uint32_t id)
     int saved_errno = errno;
     bool hooked = start_once() && nvtx_hooks_install(get_export_table);
     if (hooked) {
-        status_edit()->has_ranges = true;
-        status_publish();
+        has_ranges = true;
+        publish_ranges();
     }
     errno = saved_errno;
     return hooked;

@@ -1,6 +1,7 @@
 #include "inject/worker.h"
 
 #include "base/clock.h"
+#include "base/proc.h"
 #include "base/thread.h"
 #include "inject/cupti_api.h"
 #include "inject/driver.h"
@@ -26,6 +27,7 @@ static pthread_cond_t changed;
 static bool finish_wanted, finished;
 static _Atomic bool has_tracer;
 static pid_t owner;
+static uint32_t acknowledged; /* The latest control, while there is no tracer to obey it. */
 
 /* Returns false when it is time to finish. */
 static bool rest_until(uint64_t deadline_ns)
@@ -71,6 +73,13 @@ static void keep_exit_handler_first(void)
         atexit(finish_at_exit);
 }
 
+/* After pthread_exit() in main(), a process ends with its last thread, which must not be ours. */
+static bool is_last_thread(void)
+{
+    struct proc_stat stat;
+    return proc_read_stat(owner, &stat) == 0 && stat.state == 'Z' && stat.threads <= 2;
+}
+
 /* Returns the time by which to come back. */
 static uint64_t step(bool tracing)
 {
@@ -83,8 +92,8 @@ static uint64_t step(bool tracing)
             alert_until = now + NS_PER_S;
         tracer_check();
         keep_exit_handler_first();
-    } else if (!has_tracer && control.number) {
-        status_edit()->control_number = control.number;
+    } else if (!has_tracer && control.number != acknowledged) {
+        status_edit()->control_number = acknowledged = control.number;
         status_publish();
     }
     return now + (now < alert_until ? ALERT_STEP_NS : STEP_NS);
@@ -100,6 +109,8 @@ static void *run(void *unused)
         step_at = step(tracing);
         if (!due)
             continue;
+        if (!has_tracer && is_last_thread())
+            break;
         publish_at = clock_monotonic_ns() + PUBLISH_NS;
         identity_refresh_title();
         registries_search(false);
@@ -116,8 +127,7 @@ static void *run(void *unused)
     bool flushed = !tracing || tracer_finish();
     if (tracing)
         identity_refresh_devices();
-    /* Last, since it needs the loader's lock, which a thread that exits from a constructor holds.
-     */
+    /* Last: it needs the loader's lock, which a thread that exits from a constructor holds. */
     registries_search(true);
     probes_publish(tracing);
     if (flushed)
@@ -133,6 +143,7 @@ static void *run(void *unused)
 int worker_start(void)
 {
     owner = getpid();
+    acknowledged = 0;
     finish_wanted = finished = false;
     pthread_mutex_init(&lock, NULL);
     condition_init(&changed);

@@ -91,7 +91,7 @@ static const struct path *add_child(const struct path *parent, const char *key)
     }
     if (!node) {
         ledger_writer_add_loss(ledger, LEDGER_LOSS_NAME, 1);
-        if (!(node = table_get(&tree.nodes, other_key)) && tree.count < PATH_LIMIT)
+        if (!parent && !(node = table_get(&tree.nodes, other_key)) && tree.count < PATH_LIMIT)
             node = add_node(NULL, other_key);
     }
     return node ? &node->path : NULL;

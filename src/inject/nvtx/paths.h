@@ -19,7 +19,7 @@ struct path {
     const char *text; /* The names from the top, joined by '/'. */
 };
 
-/* From any thread. Past the limit it is the top-level path "other"; NULL without memory. */
+/* From any thread. Past the limit it is "other" at the top, and NULL below it. */
 const struct path *paths_child(const struct path *parent, const char *name);
 const struct path *paths_by_number(uint32_t number);
 /* A lasting copy of the text or, past a limit, of one like it. Never NULL. */

@@ -36,9 +36,13 @@ static uint64_t last_id;
 static _Atomic uint64_t launches[LAUNCH_SLOTS];
 static _Atomic bool in_use;
 
+/* The work in a range that got no path still counts for those around it. */
 static const struct path *innermost(void)
 {
-    return stack.depth ? stack.ranges[stack.depth - 1].path : NULL;
+    for (int level = stack.depth; level-- > 0;)
+        if (stack.ranges[level].path)
+            return stack.ranges[level].path;
+    return NULL;
 }
 
 static void add_range(const struct open_range *range)
@@ -46,10 +50,11 @@ static void add_range(const struct open_range *range)
     if (!range->path)
         return;
     uint64_t nanoseconds = clock_monotonic_ns() - range->began_ns;
+    /* Before any wait for the lock, since it places the event by the clock. */
+    timeline_add_host_event(range->path->row, 0, nanoseconds);
     ledger_writer_lock(ledger);
     ledger_writer_add(ledger, range->path->row, nanoseconds, 0);
     ledger_writer_unlock(ledger);
-    timeline_add_host_event(range->path->row, 0, nanoseconds);
 }
 
 int ranges_push(const void *domain, const char *name)
@@ -58,7 +63,8 @@ int ranges_push(const void *domain, const char *name)
         ledger_writer_add_loss(ledger, LEDGER_LOSS_RANGE, 1);
         return (int)(DEPTH_LIMIT + stack.too_deep++ % (1u << 30));
     }
-    const struct path *path = paths_child(innermost(), name);
+    const struct path *parent = stack.depth ? stack.ranges[stack.depth - 1].path : NULL;
+    const struct path *path = parent || !stack.depth ? paths_child(parent, name) : NULL;
     stack.ranges[stack.depth] = (struct open_range){ path, domain, clock_monotonic_ns() };
     return stack.depth++;
 }

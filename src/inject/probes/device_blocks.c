@@ -46,8 +46,10 @@ static unsigned long long allocation_of(const void *address)
 static bool enter(CUcontext context, CUstreamCaptureMode *mode)
 {
     *mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    return !driver.cuCtxPushCurrent(context) &&
-           (driver.cuThreadExchangeStreamCaptureMode(mode), true);
+    if (driver.cuCtxPushCurrent(context))
+        return false;
+    driver.cuThreadExchangeStreamCaptureMode(mode);
+    return true;
 }
 
 static void leave(CUstreamCaptureMode mode)
@@ -68,17 +70,16 @@ static struct lane *lane_in(CUcontext context)
     if (lane->copies && allocation_of(lane->copies) != lane->allocation)
         *lane = (struct lane){ 0 };
     lane->context = context;
-    if (!lane->stream && !driver.cuStreamCreate(&lane->stream, CU_STREAM_NON_BLOCKING))
-        own_work_add_stream(lane->stream);
+    /* The memory comes first, since only it can tell us when the stream has ended. */
     void *memory;
-    if (lane->stream && !lane->copies &&
-        !driver.cuMemHostAlloc(&memory, BATCH * sizeof(*lane->copies), 0)) {
+    if (!lane->copies && !driver.cuMemHostAlloc(&memory, BATCH * sizeof(*lane->copies), 0)) {
         lane->copies = memory;
         lane->allocation = allocation_of(memory);
     }
-    if (!lane->copies)
-        lane->stream = NULL; /* Without the memory, we could not tell when the stream has ended. */
-    return lane->copies ? lane : NULL;
+    if (lane->copies && !lane->stream &&
+        !driver.cuStreamCreate(&lane->stream, CU_STREAM_NON_BLOCKING))
+        own_work_add_stream(lane->stream);
+    return lane->stream ? lane : NULL;
 }
 
 static void deliver(struct lane *lane)

@@ -111,11 +111,29 @@ static uint64_t gauge_bits(struct probe *probe, const graphsignal_instrument_dat
     return probe->gauge_bits = bits;
 }
 
+/* False until the first observation is whole: its fields are stored one by one. */
+static bool publish_bins(struct probe *probe, const graphsignal_instrument_data *data,
+                         struct ledger_totals *totals)
+{
+    totals->count = LOAD(data->count);
+    totals->nanoseconds = LOAD(data->sum);
+    totals->shortest = LOAD(data->min);
+    totals->longest = LOAD(data->max);
+    if (!totals->count || totals->shortest > totals->longest)
+        return false;
+    for (uint32_t bin = 0; bin < GRAPHSIGNAL_PROBE_HIST_BINS; bin++)
+        if (LOAD(data->bins[bin]))
+            set_part(probe, LEDGER_PROBE_BIN, bin + 1,
+                     &(struct ledger_totals){ .count = LOAD(data->bins[bin]) });
+    return true;
+}
+
 /* `data` is the entry's own block, or a copy of one on a GPU. */
 static void publish(void *context, const graphsignal_instrument_data *data)
 {
     struct probe *probe = context;
     struct ledger_totals totals = { .bytes = ++probe->reads };
+    bool has_value = true;
     ledger_writer_lock(ledger);
     if (probe->entry->type == GRAPHSIGNAL_PROFILE) {
         publish_frames(probe, (const graphsignal_profile_data *)data);
@@ -124,16 +142,10 @@ static void publish(void *context, const graphsignal_instrument_data *data)
     } else if (probe->entry->type == GRAPHSIGNAL_COUNTER) {
         totals.nanoseconds = LOAD(data->value_bits);
     } else {
-        totals.count = LOAD(data->count);
-        totals.nanoseconds = LOAD(data->sum);
-        totals.shortest = LOAD(data->min);
-        totals.longest = LOAD(data->max);
-        for (uint32_t bin = 0; totals.count && bin < GRAPHSIGNAL_PROBE_HIST_BINS; bin++)
-            if (LOAD(data->bins[bin]))
-                set_part(probe, LEDGER_PROBE_BIN, bin + 1,
-                         &(struct ledger_totals){ .count = LOAD(data->bins[bin]) });
+        has_value = publish_bins(probe, data, &totals);
     }
-    ledger_writer_set(ledger, probe->row, &totals);
+    if (has_value)
+        ledger_writer_set(ledger, probe->row, &totals);
     ledger_writer_unlock(ledger);
 }
 
@@ -143,7 +155,8 @@ static void publish_registry(unsigned index, bool with_devices)
     if (!probes[index] &&
         !(probes[index] = calloc(GRAPHSIGNAL_PROBE_MAX_INSTRUMENTS, sizeof(struct probe))))
         return;
-    for (uint64_t i = registry->inherited, count = registry_entry_count(registry); i < count; i++) {
+    uint64_t count = registry_entry_count(registry);
+    for (uint64_t i = registry->inherited_entries; i < count; i++) {
         const graphsignal_probe_entry *entry = &registry->memory->entries[i];
         struct probe *probe = &probes[index][i];
         if (!probe->entry)
@@ -161,8 +174,12 @@ static void publish_all(bool with_devices)
 {
     uint64_t refused = 0;
     for (unsigned i = 0; registries_at(i); i++) {
+        const struct registry *registry = registries_at(i);
+        if (registry->state != REGISTRY_READABLE)
+            continue;
         publish_registry(i, with_devices);
-        refused += LOAD(registries_at(i)->memory->dropped);
+        uint64_t dropped = LOAD(registry->memory->dropped);
+        refused += dropped - MIN(dropped, registry->inherited_refusals);
     }
     device_blocks_deliver();
     struct ledger_status *status = status_edit();
@@ -189,6 +206,7 @@ void probes_on_teardown(const CUpti_CallbackData *call)
         return;
     }
     counted = true;
+    registries_confirm();
     pthread_mutex_lock(&lock);
     if (teardowns++ == 0 && registries_at(0))
         publish_all(true);

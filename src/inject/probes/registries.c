@@ -12,6 +12,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define REGISTRY_SIZE sizeof(graphsignal_probe_registry)
@@ -45,34 +46,72 @@ uint64_t registry_entry_count(const struct registry *registry)
     return MIN(count, GRAPHSIGNAL_PROBE_MAX_INSTRUMENTS);
 }
 
+static bool is_mapped(const graphsignal_probe_registry *memory)
+{
+    uintptr_t offset = (uintptr_t)memory % (uintptr_t)getpagesize();
+    return msync((char *)memory - offset, offset + REGISTRY_SIZE, MS_ASYNC) == 0;
+}
+
 void registries_note_fork(void)
 {
-    for (size_t i = 0; registries_at(i); i++)
-        registries[i].inherited = registry_entry_count(&registries[i]);
+    for (size_t i = 0; registries_at(i); i++) {
+        struct registry *registry = &registries[i];
+        if (registry->state != REGISTRY_READABLE && !is_mapped(registry->memory))
+            continue;
+        registry->inherited_entries = registry_entry_count(registry);
+        registry->inherited_refusals = registry->memory->dropped;
+    }
 }
 
 static bool knows_one_within(uintptr_t first, uintptr_t last)
 {
     for (size_t i = 0; registries_at(i); i++)
-        if ((uintptr_t)memory_at(i) >= first && (uintptr_t)memory_at(i) <= last)
+        if ((uintptr_t)memory_at(i) >= first && (uintptr_t)memory_at(i) <= last &&
+            registries[i].state != REGISTRY_UNLOADED)
             return true;
     return false;
+}
+
+/* False if the memory belongs to no loaded file. */
+static bool keep_loaded(const graphsignal_probe_registry *memory)
+{
+    Dl_info owner;
+    if (!dladdr(memory, &owner))
+        return false;
+    if (owner.dli_fname && !dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+        dlerror(); /* It is the executable. */
+    return true;
+}
+
+static bool is_in_use(const graphsignal_probe_registry *memory)
+{
+    /* The count is what publishes the fields before it. */
+    return __atomic_load_n(&memory->count, __ATOMIC_ACQUIRE) &&
+           memory->magic == GRAPHSIGNAL_PROBE_ABI_MAGIC &&
+           memory->abi_version == GRAPHSIGNAL_PROBE_ABI_VERSION;
+}
+
+void registries_confirm(void)
+{
+    for (size_t i = 0; registries_at(i); i++) {
+        const graphsignal_probe_registry *memory = memory_at(i);
+        if (registries[i].state == REGISTRY_UNCONFIRMED)
+            registries[i].state = keep_loaded(memory) && is_mapped(memory) && is_in_use(memory)
+                                      ? REGISTRY_READABLE
+                                      : REGISTRY_UNLOADED;
+    }
 }
 
 void registries_add(const graphsignal_probe_registry *memory)
 {
     if (knows_one_within((uintptr_t)memory, (uintptr_t)memory))
         return;
-    Dl_info owner;
-    if (dladdr(memory, &owner) && owner.dli_fname)
-        dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-    dlerror();
-
+    keep_loaded(memory);
     for (size_t i = 0; i < REGISTRY_LIMIT; i++) {
         const graphsignal_probe_registry *held = NULL;
         if (__atomic_compare_exchange_n(&registries[i].memory, &held, memory, false,
                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) ||
-            held == memory)
+            (held == memory && registries[i].state != REGISTRY_UNLOADED))
             return;
     }
     status_notice("some probes are not read, because over %d libraries have their own registry",
@@ -148,10 +187,7 @@ static void search_library(const char *path)
     void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     const graphsignal_probe_registry *memory =
         library ? dlsym(library, GRAPHSIGNAL_PROBE_REGISTRY_SYMBOL) : NULL;
-    /* The count is what publishes the fields before it. */
-    if (memory && __atomic_load_n(&memory->count, __ATOMIC_ACQUIRE) &&
-        memory->magic == GRAPHSIGNAL_PROBE_ABI_MAGIC &&
-        memory->abi_version == GRAPHSIGNAL_PROBE_ABI_VERSION)
+    if (memory && is_in_use(memory))
         registries_add(memory);
     if (library)
         dlclose(library);
@@ -174,4 +210,5 @@ void registries_search(bool last_chance)
         scan_took_ns = clock_monotonic_ns() - began;
         scan_at_ns = began + SCAN_REST_FACTOR * scan_took_ns;
     }
+    registries_confirm();
 }

@@ -13,12 +13,22 @@
 
 struct registry {
     const graphsignal_probe_registry *memory;
-    uint64_t inherited; /* The entries that came with a fork, whose values are the parent's. */
+    /* A library cannot be kept if it announces while it is being unloaded. */
+    _Atomic enum {
+        REGISTRY_UNCONFIRMED,
+        REGISTRY_READABLE,
+        REGISTRY_UNLOADED
+    } state;
+    /* What came with a fork is the parent's. */
+    uint64_t inherited_entries;
+    uint64_t inherited_refusals;
 };
 
 /* From any thread. It keeps the registry's library from being unloaded. */
 void registries_add(const graphsignal_probe_registry *memory);
-/* Our thread: finds those of programs built with Graphsignal's headers, which do not announce. */
+/* Settles the state of the new ones. It waits for the loader, so the caller holds no lock. */
+void registries_confirm(void);
+/* Our thread: also finds those built with Graphsignal's headers, which do not announce. */
 void registries_search(bool last_chance);
 
 /* They are only ever added. NULL past the last. */

@@ -27,14 +27,12 @@ static struct series *find_series(const graphsignal_probe_entry *probe,
 
 static void add_observations(struct histogram *histogram, const struct ledger_totals *gained)
 {
-    /* The workload's threads store these one by one, so the extremes may lag the count. */
     struct histogram more = { .count = gained->count,
-                              .sum = gained->nanoseconds,
                               .min = gained->shortest,
                               .max = gained->longest,
-                              .has_extremes = gained->shortest <= gained->longest };
-    if (more.count || more.sum)
-        histogram_add_all(histogram, &more);
+                              .has_extremes = true };
+    histogram_add_all(histogram, &more);
+    histogram->sum += gained->nanoseconds; /* It can be an observation ahead of the count. */
 }
 
 static void add_to_instrument(struct series *series, const struct ledger_totals *gained)
@@ -56,9 +54,7 @@ void probes_add_change(const struct ledger_change *change, const struct tags *pr
     bool is_instrument = change->family == LEDGER_PROBE;
     graphsignal_probe_entry probe;
     if (!probe_name_unpack(is_instrument ? change->name : change->parent_name, &probe) ||
-        (is_instrument && !gained->bytes) ||
-        (is_instrument && probe.type == GRAPHSIGNAL_HISTOGRAM && gained->shortest == UINT64_MAX &&
-         !gained->longest))
+        (is_instrument && !gained->bytes))
         return; /* It has not been read yet, or has no observation. */
     if (metric_is_built_in(probe.name)) {
         errors_add_own(&store->errors, LEVEL_WARNING, process_tags,

@@ -99,9 +99,11 @@ static void *note_for_part(struct reading *reading, const struct ledger_change *
 {
     struct frame *parent = change->parent_note;
     struct table *names = &reading->store->metrics.names;
-    if (change->family == LEDGER_RANGE_GPU) {
+    if (change->family == LEDGER_RANGE_GPU) { /* Without work, the process may have no CUDA. */
         struct series *series =
-            series_of(&reading->store->metrics, M_nvtx_gpu_nanoseconds, reading->tags);
+            change->gained.count
+                ? series_of(&reading->store->metrics, M_nvtx_gpu_nanoseconds, reading->tags)
+                : NULL;
         return series ? profile_frame(&series->profile, parent->name) : NULL;
     }
     if (change->family == LEDGER_GRAPH_NODE)
