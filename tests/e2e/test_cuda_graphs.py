@@ -70,6 +70,7 @@ def test_a_refused_update_keeps_the_name(cuda):
     [
         (f"init ; disable graph ; graph 0 {{ {TICK} }} ; enable graph", "without graph trace"),
         (f"graph 0 {{ {TICK} }} ; finalize", "after cuptiFinalize"),
+        ("graph 0 { kernel k ns=60000000000 slow=1 } ; replay 0 ; finalize", "in flight"),
     ],
 )
 def test_the_stand_in_crashes_where_the_driver_does(cuda, mistake, message):

@@ -38,6 +38,7 @@ static _Thread_local struct lane *own_lane;
 
 /* Locks are taken in this order: delivery, a lane's, the queue's. */
 static pthread_mutex_t delivery = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic int flushes; /* A mutex is unfair, and the worker would keep them out for seconds. */
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t grown;
@@ -151,12 +152,13 @@ static void *complete_full_buffers(void *unused)
         while (!queue.closed.count)
             pthread_cond_wait(&queue.grown, &queue.lock);
         uint64_t now = clock_unix_ns();
-        if (faults.keep_buffers || ((struct buffer *)queue.closed.items[0])->ready_ns > now)
+        if (faults.keep_buffers || flushes ||
+            ((struct buffer *)queue.closed.items[0])->ready_ns > now)
             condition_wait_until(&queue.grown, &queue.lock, clock_monotonic_ns() + POLL_NS);
         pthread_mutex_unlock(&queue.lock);
 
         pthread_mutex_lock(&delivery);
-        if (!faults.keep_buffers)
+        if (!faults.keep_buffers && !flushes)
             complete_closed(clock_unix_ns());
         pthread_mutex_unlock(&delivery);
     }
@@ -192,7 +194,9 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
         clock_sleep(POLL_NS);
     if (faults.keep_buffers)
         return CUPTI_SUCCESS;
+    flushes++;
     pthread_mutex_lock(&delivery);
+    flushes--;
     uint64_t ready_by_ns = flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? UINT64_MAX : clock_unix_ns();
     close_lanes(ready_by_ns);
     complete_closed(ready_by_ns);

@@ -15,8 +15,11 @@ static struct CUpti_Subscriber_st {
 
 void callbacks_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
-    if (slot.enabled[domain][id])
-        slot.callback(slot.context, domain, id, data);
+    if (!slot.enabled[domain][id])
+        return;
+    /* GCC makes a plain load of a call through an atomic pointer. */
+    CUpti_CallbackFunc callback = atomic_load(&slot.callback);
+    callback(slot.context, domain, id, data);
 }
 
 static void enable_domain(CUpti_CallbackDomain domain, bool enable)
@@ -77,4 +80,17 @@ CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber
         return CUPTI_ERROR_INVALID_PARAMETER;
     enable_domain(domain, enable);
     return CUPTI_SUCCESS;
+}
+
+/* It knows the calls that submit work, and one that does not. */
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char **name)
+{
+#define NAME(function) [CUPTI_DRIVER_TRACE_CBID_##function] = #function
+    static const char *const names[ID_LIMIT] = {
+        NAME(cuLaunchKernel),      NAME(cuGraphLaunch),        NAME(cuMemcpyAsync),
+        NAME(cuMemcpyPeerAsync),   NAME(cuMemcpyDtoHAsync_v2), NAME(cuMemsetD8Async),
+        NAME(cuStreamSynchronize),
+    };
+    *name = domain == CUPTI_CB_DOMAIN_DRIVER_API && id < ID_LIMIT ? names[id] : NULL;
+    return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }

@@ -34,6 +34,8 @@ CUptiResult library_attach(void)
 
 CUptiResult cuptiFinalize(void)
 {
+    if (fake_cuda_is_replaying())
+        fake_cuda_crash("cuptiFinalize was called while a graph replay was in flight");
     callbacks_reset();
     records_reset();
     buffers_reset();

@@ -3,6 +3,8 @@
 #include "driver/devices.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 static void ignore_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
@@ -55,4 +57,10 @@ CUresult call_exit(struct call *call, CUresult result)
     attached_tool()->notify(CUPTI_CB_DOMAIN_DRIVER_API, call->id, &call->data);
     call->data.functionReturnValue = NULL;
     return result;
+}
+
+void fake_cuda_crash(const char *why)
+{
+    fprintf(stderr, "stand-in driver: %s\n", why);
+    abort();
 }

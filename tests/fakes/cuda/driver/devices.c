@@ -1,6 +1,8 @@
 #include "driver/devices.h"
 
 #include "driver/call.h"
+#include "driver/memory.h"
+#include "driver/streams.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -14,6 +16,7 @@
 
 _Thread_local CUcontext current_context;
 
+static _Thread_local CUcontext pushed_aside; /* The stack of contexts is one deep. */
 static struct CUctx_st contexts[DEVICE_LIMIT];
 static int device_count;
 static _Atomic bool initialized;
@@ -131,6 +134,29 @@ CUresult cuCtxSetCurrent(CUcontext context)
 {
     ENTER(call, cuCtxSetCurrent, context);
     current_context = context;
+    return call_exit(&call, CUDA_SUCCESS);
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context)
+{
+    pushed_aside = current_context;
+    current_context = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *context)
+{
+    *context = current_context;
+    current_context = pushed_aside;
+    return CUDA_SUCCESS;
+}
+
+/* The context keeps its handle, and nothing else. */
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
+{
+    ENTER(call, cuDevicePrimaryCtxReset_v2, device);
+    memory_end_with(&contexts[device]);
+    streams_end_with(&contexts[device]);
     return call_exit(&call, CUDA_SUCCESS);
 }
 

@@ -1,9 +1,9 @@
-/* executables.c: executable graphs, and the two ways in which a tool makes their launch crash. */
+/* executables.c: executable graphs, and the ways in which a tool makes their launch crash. */
+#include "base/clock.h"
 #include "driver/call.h"
 #include "driver/graphs.h"
 
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 struct CUgraphExec_st {
@@ -14,6 +14,9 @@ struct CUgraphExec_st {
     size_t node_count;
     struct CUgraphNode_st nodes[];
 };
+
+static _Atomic int launches_under_way;
+static _Atomic uint64_t replays_end_ns; /* Of the latest slow one. */
 
 static bool traces_graphs(struct fake_tool_state state)
 {
@@ -87,10 +90,9 @@ CUresult cuGraphExecDestroy(CUgraphExec executable)
     return call_exit(&call, CUDA_SUCCESS);
 }
 
-static _Noreturn void crash(const char *why)
+bool fake_cuda_is_replaying(void)
 {
-    fprintf(stderr, "stand-in driver: %s\n", why);
-    abort();
+    return launches_under_way || clock_unix_ns() < replays_end_ns;
 }
 
 static void run_as_one(CUgraphExec executable, CUstream stream, uint32_t correlation)
@@ -108,14 +110,18 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
     ENTER(call, cuGraphLaunch, executable, stream);
     struct fake_tool_state state = attached_tool()->state();
     if (executable->ever_traced && executable->detaches != state.detaches)
-        crash("a graph instantiated under graph trace was launched after cuptiFinalize");
+        fake_cuda_crash("a graph instantiated under graph trace was launched after cuptiFinalize");
     if (traces_graphs(state) && !executable->always_traced)
-        crash("a graph instantiated without graph trace was launched under it");
+        fake_cuda_crash("a graph instantiated without graph trace was launched under it");
 
+    launches_under_way++;
     if (traces_graphs(state))
         run_as_one(executable, stream, call.data.correlationId);
     else
         for (size_t i = 0; i < executable->node_count; i++)
             stream_run(stream, &executable->nodes[i], call.data.correlationId, executable->id);
+    if (stream->ready_ns > replays_end_ns)
+        replays_end_ns = stream->ready_ns;
+    launches_under_way--;
     return call_exit(&call, CUDA_SUCCESS);
 }

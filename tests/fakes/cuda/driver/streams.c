@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 static _Thread_local struct fake_script thread_script;
+static _Atomic CUstream first_streams[64]; /* By id; a reset frees only these. */
 
 void fake_cuda_script(const struct fake_script *script)
 {
@@ -24,15 +25,34 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
         return call_exit(&call, CUDA_ERROR_INVALID_CONTEXT);
     if (!(*stream = malloc(sizeof(**stream))))
         return call_exit(&call, CUDA_ERROR_OUT_OF_MEMORY);
-    **stream = (struct CUstream_st){ .context = current_context, .id = ++last_id };
+    **stream = (struct CUstream_st){ .context = current_context, .id = ++last_id, .flags = flags };
+    if ((*stream)->id < COUNT_OF(first_streams))
+        first_streams[(*stream)->id] = *stream;
     return call_exit(&call, CUDA_SUCCESS);
 }
 
 CUresult cuStreamDestroy_v2(CUstream stream)
 {
     ENTER(call, cuStreamDestroy_v2, stream);
+    if (stream->id < COUNT_OF(first_streams))
+        first_streams[stream->id] = NULL;
     free(stream);
     return call_exit(&call, CUDA_SUCCESS);
+}
+
+void streams_end_with(CUcontext context)
+{
+    for (size_t id = 0; id < COUNT_OF(first_streams); id++) {
+        CUstream stream = first_streams[id];
+        if (stream && stream->context == context)
+            free(atomic_exchange(&first_streams[id], NULL));
+    }
+}
+
+CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
+{
+    *id = stream->id;
+    return CUDA_SUCCESS;
 }
 
 static void stay_busy_until(CUstream stream, uint64_t ready_ns)

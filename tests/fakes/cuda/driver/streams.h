@@ -15,6 +15,7 @@ struct CUgraphNode_st {
 struct CUstream_st {
     CUcontext context;
     uint32_t id;
+    unsigned flags;
     uint64_t last_end; /* A timestamp, which runs ahead of the clock when work is not slow. */
     uint64_t ready_ns; /* When its last slow work ends. */
     CUgraph capture;
@@ -23,5 +24,6 @@ struct CUstream_st {
 /* `graph` is the executable graph's id, or 0. */
 void stream_run(CUstream stream, const struct CUgraphNode_st *node, uint32_t correlation,
                 uint32_t graph);
+void streams_end_with(CUcontext context);
 
 #endif

@@ -30,6 +30,13 @@ CUgraphExec *gpu_graph(const char *number)
     return &graphs[index];
 }
 
+void gpu_reset(words arguments)
+{
+    CUdevice device = (CUdevice)script_option(arguments, "device", 0);
+    CHECK(cuDevicePrimaryCtxReset(device));
+    streams[device] = NULL;
+}
+
 void gpu_release(void)
 {
     for (size_t i = 0; i < COUNT_OF(graphs); i++)

@@ -11,6 +11,8 @@ void gpu_check(CUresult result, const char *call);
 CUstream gpu_stream(words arguments);
 /* Where the thread keeps the executable graph with that number. */
 CUgraphExec *gpu_graph(const char *number);
+/* Ends the context of the option `device`, and with it the thread's stream there. */
+void gpu_reset(words arguments);
 /* Before a thread ends. */
 void gpu_release(void);
 

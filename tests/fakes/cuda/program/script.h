@@ -18,7 +18,8 @@ struct command {
 #define BLOCK "{" /* Commands in braces, which it gets without them. */
 
 /* Each ends with an entry that has no name. */
-extern const struct command work_commands[], graph_commands[], process_commands[], cupti_commands[];
+extern const struct command work_commands[], graph_commands[], process_commands[], cupti_commands[],
+    probe_commands[], nvtx_commands[];
 
 void script_run_line(const char *line);
 /* Commands between ";" words. */

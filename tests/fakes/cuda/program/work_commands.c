@@ -174,6 +174,7 @@ static void poll_gpu(words arguments)
 const struct command work_commands[] = {
     { "init", init, 0, "" },
     { "context", create_context, 0, " device=" },
+    { "reset", gpu_reset, 0, " device=" },
     { "kernel", launch_kernels, 1, WORK_OPTIONS " distinct= length= nameless= grid=" },
     { "rename", rename_kernel, 2, "" },
     { "copy", copy, 1, WORK_OPTIONS " bytes= pageable= pinned=" },
