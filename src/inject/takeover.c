@@ -2,6 +2,7 @@
 
 #include "inject/callbacks.h"
 #include "inject/captures.h"
+#include "inject/status.h"
 
 #include <stdatomic.h>
 
@@ -11,6 +12,12 @@ static _Atomic bool counting;
 static _Atomic uint64_t launches;
 static _Atomic uint64_t known_traffic;
 static uint64_t unanswered;
+static bool attached_late;
+
+void takeover_expect_unseen_capture(void)
+{
+    attached_late = true;
+}
 
 void takeover_stop_watching(void)
 {
@@ -32,7 +39,7 @@ void takeover_on_launch(const CUpti_CallbackData *call)
 bool takeover_detected(const struct buffer_usage *usage)
 {
     uint64_t traffic = buffers_traffic();
-    bool quiet = atomic_exchange(&known_traffic, traffic) == traffic;
+    bool quiet = atomic_exchange(&known_traffic, traffic) == traffic && (traffic || !attached_late);
     if (!quiet)
         takeover_stop_watching();
     if (!atomic_load(&counting)) {
@@ -45,5 +52,6 @@ bool takeover_detected(const struct buffer_usage *usage)
     /* Judged one flush late, so that a launch's request for a buffer has surely been seen. */
     bool taken = unanswered > usage->lent * KERNELS_PER_BUFFER;
     unanswered = atomic_load(&launches);
+    ledger_writer_add_loss(ledger, LEDGER_LOSS_DROPPED, taken ? unanswered : 0);
     return taken || usage->saw_foreign;
 }

@@ -13,6 +13,8 @@
 /* After each flush. */
 bool takeover_detected(const struct buffer_usage *usage);
 void takeover_stop_watching(void);
+/* Attached late, we may be inside a capture whose beginning we missed. */
+void takeover_expect_unseen_capture(void);
 
 void takeover_on_launch(const CUpti_CallbackData *call);
 

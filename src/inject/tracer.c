@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "inject/buffers.h"
 #include "inject/callbacks.h"
 #include "inject/graph_switch.h"
 #include "inject/graphs.h"
@@ -9,6 +10,7 @@
 #include "inject/records.h"
 #include "inject/session.h"
 #include "inject/status.h"
+#include "inject/takeover.h"
 
 /* Node tracing slows a replay by up to a third, so 2% of the time costs under one point. */
 #define AUTO_WINDOW_NS (50 * NS_PER_MS)
@@ -95,8 +97,10 @@ static const char *follow_control(void)
         set_launch_policy(LAUNCH_BY_NODES);
         session_rest();
     }
-    if (session_state() == SESSION_UNATTACHED)
+    if (session_state() == SESSION_UNATTACHED) {
         graph_switch_lose_sight();
+        takeover_expect_unseen_capture();
+    }
     return apply_mode();
 }
 
@@ -141,15 +145,20 @@ bool tracer_obey(const struct control *control)
 void tracer_check(void)
 {
     session_check();
-    if (tracer.recording != (session_state() == SESSION_RECORDING))
-        account_for_time(clock_monotonic_ns());
+    if (tracer.recording == (session_state() == SESSION_RECORDING))
+        return;
+    /* Replays would go on asking for buffers, and a refusal crashes such a CUPTI. */
+    if (buffers_usage().exhausted)
+        set_launch_policy(LAUNCH_BY_NODES);
+    account_for_time(clock_monotonic_ns());
 }
 
 void tracer_publish(void)
 {
     uint64_t now = clock_monotonic_ns();
     session_flush();
-    account_for_time(now);
+    tracer_check();
+    account_for_time(MAX(now, tracer.accounted_ns));
     if (!tracer.recording)
         identity_look_for_contexts();
 }

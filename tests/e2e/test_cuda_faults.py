@@ -28,7 +28,8 @@ def test_a_takeover_is_noticed_and_the_totals_stay(cuda, takeover):
     kernels = run.signals_when(says(TAKEN)).kernels()
     assert kernels["add"] == 3
     assert "foreign" not in kernels
-    assert run.finish().losses() == {"unflushed": 1}
+    losses = run.finish().losses()
+    assert (losses.pop("unflushed"), set(losses) - {"dropped"}) == (1, set())
 
 
 @pytest.mark.sanitized
@@ -74,10 +75,11 @@ def test_records_that_find_no_buffer_are_counted(cuda):
     assert saved.losses() == {"dropped": FLOOD - saved.kernels()["add"]}
 
 
-def test_an_old_cupti_that_keeps_buffers_is_turned_off_and_never_declined(cuda):
+@pytest.mark.parametrize("work", ["kernel add count=10000", "replay 0 count=40000"])
+def test_an_old_cupti_that_keeps_buffers_is_turned_off_and_never_declined(cuda, work):
     run = cuda(
-        "init ; fault keep-buffers",
-        f"repeat {FLOOD // 10000} {{ kernel add count=10000 ; sleep 8 }}",
+        "graph 0 { kernel inside } ; fault keep-buffers",
+        f"repeat {FLOOD // 10000} {{ {work} ; sleep 8 }}",
         major=12,
         env={"FAKE_CUPTI_VERSION": "26"},
     )

@@ -200,3 +200,13 @@ def test_bad_usage_is_refused(build, words, status, message):
     command = [build / "bin/graphsignal", *words]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, message in done.stderr) == (status, True), done.stderr
+
+
+def test_a_resume_during_a_capture_is_not_mistaken_for_a_takeover(cuda):
+    run = cuda("context", options=["--paused"])
+    run.send("graph 1 { print capturing ; repeat 45 { kernel captured ; sleep 100 } }")
+    run.await_output("capturing")
+    obey(run, "resume")
+    step(run, "kernel after count=5")
+    saved = run.finish()
+    assert (saved.kernels(), saved.losses()) == ({"after": 5}, {})
