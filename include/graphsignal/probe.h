@@ -37,6 +37,8 @@ graphsignal_probe_registry __graphsignal_probe_registry_v1;
 
 /* Under names of our own: strict C11 declares no clock_gettime, and libdl may not be linked. */
 extern int graphsignal_clock_gettime_(int clock, struct timespec *now) __asm__("clock_gettime");
+extern int graphsignal_at_fork_(void (*before)(void), void (*in_parent)(void),
+                                void (*in_child)(void)) __asm__("pthread_atfork");
 static void *graphsignal_dlopen_(const char *path, int flags) __attribute__((weakref("dlopen")));
 static void *graphsignal_dlsym_(void *library, const char *name) __attribute__((weakref("dlsym")));
 
@@ -87,9 +89,16 @@ static inline void graphsignal_unlock_(graphsignal_probe_registry *registry)
     __atomic_store_n(&registry->reg_lock, 0, __ATOMIC_RELEASE);
 }
 
-/* The target is all zeros. */
+/* The thread that held the lock is not in the child, and had published nothing half done. */
+static inline void graphsignal_unlock_in_child_(void)
+{
+    if (GRAPHSIGNAL_ENABLED_)
+        graphsignal_unlock_(GRAPHSIGNAL_REGISTRY_);
+}
+
 static inline void graphsignal_copy_text_(char *target, size_t size, const char *text)
 {
+    memset(target, 0, size);
     for (size_t i = 0; text && i + 1 < size && text[i]; i++)
         target[i] = text[i];
 }
@@ -125,10 +134,10 @@ static inline graphsignal_probe_entry *graphsignal_find_(graphsignal_probe_regis
 
 static inline graphsignal_instrument_data *graphsignal_new_block_(uint32_t type)
 {
-    if (type == GRAPHSIGNAL_PROFILE)
-        return (graphsignal_instrument_data *)calloc(1, sizeof(graphsignal_profile_data));
-    graphsignal_instrument_data *data = (graphsignal_instrument_data *)calloc(1, sizeof(*data));
-    if (data)
+    size_t size = type == GRAPHSIGNAL_PROFILE ? sizeof(graphsignal_profile_data)
+                                              : sizeof(graphsignal_instrument_data);
+    graphsignal_instrument_data *data = (graphsignal_instrument_data *)calloc(1, size);
+    if (data && type != GRAPHSIGNAL_PROFILE)
         data->min = UINT64_MAX;
     return data;
 }
@@ -136,6 +145,8 @@ static inline graphsignal_instrument_data *graphsignal_new_block_(uint32_t type)
 static inline graphsignal_probe_entry *graphsignal_add_entry_(graphsignal_probe_registry *registry,
                                                               graphsignal_probe_entry *wanted)
 {
+    if (!__atomic_load_n(&registry->magic, __ATOMIC_RELAXED))
+        graphsignal_at_fork_(NULL, NULL, graphsignal_unlock_in_child_);
     graphsignal_lock_(registry);
     if (!registry->magic) {
         registry->start_ts = graphsignal_now_ns();

@@ -61,6 +61,8 @@ static bool start(void)
     log_read_environment();
     if (!sidecar_link_open())
         return false;
+    ledger_writer_discard(ledger);
+    ledger = NULL;
     int err = status_open();
     if (err) {
         sidecar_link_greet(-err);

@@ -142,6 +142,15 @@ void ledger_writer_close_fd(struct ledger_writer *writer)
     own_fd_close(&writer->fd);
 }
 
+void ledger_writer_discard(struct ledger_writer *writer)
+{
+    if (!writer)
+        return;
+    own_fd_close(&writer->fd);
+    munmap(writer->memory, sizeof(*writer->memory) + LEDGER_NAMES_MAX);
+    free(writer);
+}
+
 void ledger_writer_lock(struct ledger_writer *writer)
 {
     pthread_mutex_lock(&writer->lock);

@@ -15,6 +15,8 @@ int ledger_writer_open(struct ledger_writer **out);
 int ledger_writer_fd(struct ledger_writer *writer);
 /* For a forked child, which must not keep the parent's ledger open. */
 void ledger_writer_close_fd(struct ledger_writer *writer);
+/* For the one that a forked child has inherited. Accepts NULL. */
+void ledger_writer_discard(struct ledger_writer *writer);
 
 /* Rows are found and added to under this lock. Nothing that can block is called under it. */
 void ledger_writer_lock(struct ledger_writer *writer);

@@ -25,7 +25,7 @@ struct node {
     char key[];                 /* The parent's number, then the name. */
 };
 
-static struct {
+static struct tree {
     pthread_mutex_t lock;
     struct table nodes;
     struct table strings;
@@ -42,7 +42,7 @@ static bool fold_numbers(char *name)
     for (bool in_number = false; *name; name++) {
         bool digit = isdigit((unsigned char)*name);
         if (!digit || !in_number)
-            *kept++ = digit ? '#' : *name;
+            *kept++ = (char)(digit ? '#' : *name);
         folded |= in_number = digit;
     }
     *kept = '\0';
@@ -136,6 +136,9 @@ const char *paths_keep_string(const char *text)
 
 void paths_forget(void)
 {
+    /* Not freed: the program holds its strings, and a thread may have been changing it. */
+    static struct tree inherited __attribute__((used));
+    memcpy(&inherited, &tree, sizeof(tree));
     memset(&tree, 0, sizeof(tree));
     pthread_mutex_init(&tree.lock, NULL);
 }

@@ -216,6 +216,5 @@ void probes_on_teardown(const CUpti_CallbackData *call)
 void probes_forget(void)
 {
     pthread_mutex_init(&lock, NULL);
-    memset(probes, 0, sizeof(probes));
     registries_note_fork();
 }
