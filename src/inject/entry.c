@@ -47,7 +47,7 @@ static void on_fork_in_child(void)
 
 static void handle_forks(void)
 {
-    pthread_atfork(NULL, NULL, on_fork_in_child);
+    pthread_atfork(registries_hold_search, registries_release_search, on_fork_in_child);
 }
 
 static void publish_ranges(void)

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,8 @@
 #define SCAN_REST_FACTOR 1000
 
 static struct registry registries[REGISTRY_LIMIT];
+/* A child forked during dl_iterate_phdr() inherits glibc's lock, and hangs in its next dlopen(). */
+static pthread_mutex_t sweeping = PTHREAD_MUTEX_INITIALIZER;
 
 struct sweep {
     struct list libraries; /* The paths of those with room for a registry. */
@@ -52,8 +55,19 @@ static bool is_mapped(const graphsignal_probe_registry *memory)
     return msync((char *)memory - offset, offset + REGISTRY_SIZE, MS_ASYNC) == 0;
 }
 
+void registries_hold_search(void)
+{
+    pthread_mutex_lock(&sweeping);
+}
+
+void registries_release_search(void)
+{
+    pthread_mutex_unlock(&sweeping);
+}
+
 void registries_note_fork(void)
 {
+    registries_release_search();
     for (size_t i = 0; registries_at(i); i++) {
         struct registry *registry = &registries[i];
         if (registry->state != REGISTRY_READABLE && !is_mapped(registry->memory))
@@ -197,7 +211,9 @@ void registries_search(bool last_chance)
 {
     static uint64_t scan_at_ns, scan_took_ns;
     struct sweep sweep = { 0 };
+    pthread_mutex_lock(&sweeping);
     dl_iterate_phdr(note_object, &sweep);
+    pthread_mutex_unlock(&sweeping);
     for (size_t i = 0; i < sweep.libraries.count; i++) {
         search_library(sweep.libraries.items[i]);
         free(sweep.libraries.items[i]);

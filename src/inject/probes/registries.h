@@ -34,6 +34,10 @@ void registries_search(bool last_chance);
 /* They are only ever added. NULL past the last. */
 const struct registry *registries_at(size_t index);
 uint64_t registry_entry_count(const struct registry *registry);
+
+/* Around a fork, which must not fall into a search. The last is for the child. */
+void registries_hold_search(void);
+void registries_release_search(void);
 void registries_note_fork(void);
 
 #endif
