@@ -6,7 +6,7 @@ import { Table } from "./table.js";
 import * as units from "./units.js";
 
 const marked = (flag, mark, format) => (value, row) =>
-  (row[flag] && value != null ? mark : "") + format(value);
+  (row[flag] && value != null ? mark : "") + format(value, row);
 const estimate = (format) => marked("estimated", "~", format);
 
 const SHARE = { title: "Share", key: "share", format: estimate(units.percent) };
@@ -37,6 +37,28 @@ const kernels = new Table("kernels", [CATEGORY, LIBRARY, ...TIMINGS], variantsOf
 const graphs = new Table("graphs", [NODES, ...TIMINGS], insideOf);
 const copies = new Table("copies", [TIME, CALLS, BYTES, BANDWIDTH], variantsOf);
 const waits = new Table("waits", [TIME, CALLS, MEDIAN, P99]);
+const ranges = new Table("ranges", [
+  { title: "GPU time", key: "gpu_ns", format: estimate(units.time) },
+  { title: "Calls", key: "calls", format: units.count },
+  { title: "GPU mean", key: "gpu_mean_ns", format: estimate(units.time) },
+  { title: "Host time", key: "host_ns", format: units.time },
+  { title: "Host mean", key: "host_mean_ns", format: units.time },
+]);
+const inOwnUnit = (value, probe) => (probe.is_time ? units.time : units.number)(value);
+const probes = new Table("probes", [
+  { title: "Type", key: "type", format: units.text, isText: true },
+  { title: "Value", key: "value", format: inOwnUnit },
+  { title: "Count", key: "count", format: units.count },
+  { title: "Mean", key: "mean", format: inOwnUnit },
+  { title: "Median", key: "p50", format: inOwnUnit },
+  { title: "p95", key: "p95", format: inOwnUnit },
+  { title: "Max", key: "max", format: marked("extremes_bounded", "≤ ", inOwnUnit) },
+]);
+
+function showIfAny(table, rows) {
+  byId(table.id).parentElement.hidden = !rows.length;
+  table.show(rows);
+}
 
 function showFacts(report) {
   const sampled = report.coverage != null && report.coverage < 0.995;
@@ -90,6 +112,8 @@ export function showReport(report) {
   show("findings", report.findings.map(finding), "None.");
   showKernels(report);
   graphs.show(report.graphs);
+  showIfAny(ranges, report.ranges);
+  showIfAny(probes, report.probes);
   copies.show(report.copies);
   waits.show(report.waits);
   show("open-waits", report.open_waits.map(openWait));

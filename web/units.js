@@ -13,6 +13,8 @@ export const time = scaled(1000, ["ns", "µs", "ms", "s"]);
 export const bytes = scaled(1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
 export const bandwidth = scaled(1000, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"]);
 export const count = known((value) => value.toLocaleString("en-US"));
+export const number = known((value) => value.toLocaleString("en-US",
+  Math.abs(value) < 1000 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 }));
 export const percent = known((share) => `${(share * 100).toFixed(1)}%`);
 export const whole = (unit) => known((value) => `${value.toFixed(0)}${unit}`);
 export const text = known(String);

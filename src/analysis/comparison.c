@@ -12,6 +12,7 @@
 #define LEAST_NOISE 0.03
 #define LEAST_NOISE_UNSTEADY_CLOCK 0.05
 #define LEAST_NOISE_OF_COPIES 0.25
+#define LEAST_NOISE_ON_HOST 0.1
 #define SAME_CLOCK 0.02
 #define SIGNIFICANT_SHARE 0.01
 
@@ -304,6 +305,52 @@ static void add_caveats(struct comparison *comparison)
                  "Records were lost, so shares may be off.");
 }
 
+static int compare_ranges(struct comparison *comparison, double least_noise, double allowance)
+{
+    const struct ranges *before = &comparison->runs[BEFORE].ranges;
+    const struct ranges *after = &comparison->runs[AFTER].ranges;
+    struct list *on_gpu = &comparison->ranges_on_gpu, *on_host = &comparison->ranges_on_host;
+    int err = pair_rows(comparison, &before->gpu, &after->gpu, on_gpu);
+    if (err || (err = pair_rows(comparison, &before->host, &after->host, on_host)))
+        return err;
+    for (size_t i = 0; i < on_host->count; i++) {
+        struct change *change = on_host->items[i];
+        change->shares[BEFORE] = change->shares[AFTER] = NAN; /* Shares are of GPU time. */
+    }
+    judge(on_gpu, least_noise, allowance);
+    judge(on_host, LEAST_NOISE_ON_HOST, 0);
+    keep_selected(comparison, on_gpu);
+    keep_selected(comparison, on_host);
+    list_sort(on_gpu, compare_changes);
+    list_sort(on_host, compare_changes);
+    return 0;
+}
+
+static int compare_probes(struct comparison *comparison)
+{
+    const char *glob = comparison->rules.glob;
+    for (enum side side = 0; side < SIDES; side++) {
+        const struct list *probes = &comparison->runs[side].probes.ranked;
+        for (size_t i = 0; i < probes->count; i++) {
+            const struct probe *probe = probes->items[i];
+            const struct probe *before =
+                table_get(&comparison->runs[BEFORE].probes.by_label, probe->label);
+            const struct probe *after =
+                table_get(&comparison->runs[AFTER].probes.by_label, probe->label);
+            if ((side == AFTER && before) || (glob && fnmatch(glob, probe->label, 0) != 0))
+                continue;
+            struct probe_change *change = malloc(sizeof(*change));
+            if (!change || list_add(&comparison->probes, change) < 0) {
+                free(change);
+                return -ENOMEM;
+            }
+            double first = probe_level(before), second = probe_level(after);
+            *change = (struct probe_change){ probe, { first, second }, ratio(second, first) - 1 };
+        }
+    }
+    return 0;
+}
+
 int comparison_make(struct comparison *comparison, const struct store stores[SIDES],
                     const struct comparison_rules *rules)
 {
@@ -326,6 +373,9 @@ int comparison_make(struct comparison *comparison, const struct store stores[SID
     keep_selected(comparison, &comparison->kernels);
     keep_selected(comparison, &comparison->graphs);
     keep_selected(comparison, &comparison->copies);
+    if ((err = compare_ranges(comparison, least_noise, allowance)) ||
+        (err = compare_probes(comparison)))
+        return err;
 
     sum_up(comparison, NULL, &comparison->total);
     err = add_categories(comparison);
@@ -351,6 +401,9 @@ void comparison_clear(struct comparison *comparison)
     clear_changes(&comparison->kernels);
     clear_changes(&comparison->graphs);
     clear_changes(&comparison->copies);
+    clear_changes(&comparison->ranges_on_gpu);
+    clear_changes(&comparison->ranges_on_host);
+    clear_changes(&comparison->probes);
     for (size_t i = 0; i < comparison->caveat_count; i++)
         text_clear(&comparison->caveats[i].message);
     summary_clear(&comparison->runs[BEFORE]);

@@ -18,6 +18,13 @@ struct caveat {
     struct text message;
 };
 
+/* Whether more is better is the user's to know, so it has no verdict. */
+struct probe_change {
+    const struct probe *probe; /* From either run. */
+    double levels[SIDES];
+    double change;
+};
+
 struct comparison {
     struct comparison_rules rules;
     struct summary runs[SIDES];
@@ -27,6 +34,9 @@ struct comparison {
     struct list kernels;
     struct list graphs;
     struct list copies;
+    struct list ranges_on_gpu;
+    struct list ranges_on_host;
+    struct list probes; /* Probe changes, in the order of the runs' reports. */
     size_t failures;
     struct caveat caveats[CAVEAT_KINDS];
     size_t caveat_count;

@@ -245,16 +245,22 @@ static void find_long_wait(const struct summary *summary, struct text *evidence)
 
 static void find_losses(const struct summary *summary, struct text *evidence)
 {
-    bool only_detail = true;
+    bool lacks_detail = false, lacks_totals = false;
     for (size_t i = 0; i < summary->losses.count; i++) {
         const struct series *loss = summary->losses.items[i];
-        only_detail &= strcmp(loss_reason(loss), "detail") == 0;
-        text_printf(evidence, "%s%s %s", i ? ", " : "By reason: ", loss_reason(loss),
+        const char *reason = loss_reason(loss);
+        if (strcmp(reason, "detail") == 0)
+            lacks_detail = true;
+        else if (strcmp(reason, "probe_value") != 0 && strcmp(reason, "probe_name") != 0)
+            lacks_totals = true;
+        text_printf(evidence, "%s%s %s", i ? ", " : "By reason: ", reason,
                     as_count((double)loss->number).text);
     }
     if (summary->losses.count)
-        text_add(evidence, only_detail ? ". Totals are exact; busy time and percentiles lack these."
-                                       : ". Totals may be too low.");
+        text_add(evidence, lacks_totals ? ". Totals may be too low."
+                           : lacks_detail
+                               ? ". Totals are exact; busy time and percentiles lack these."
+                               : ". Totals are exact.");
 }
 
 static const struct {

@@ -154,7 +154,9 @@ int summary_make(struct summary *summary, const struct store *store)
                                  .command = find_command(store),
                                  .duration_ns = run_duration_ns(store) };
     int err = add_totals(summary);
-    if (err || (err = rank_rows(summary)) || (err = gpus_find(store, &summary->gpus)))
+    if (err || (err = rank_rows(summary)) || (err = gpus_find(store, &summary->gpus)) ||
+        (err = ranges_find(store, &summary->ranges)) ||
+        (err = probes_find(store, &summary->probes)))
         return err;
     add_categories(summary);
     return ranks_find(store, &summary->kernels, &summary->ranks);
@@ -167,6 +169,8 @@ void summary_clear(struct summary *summary)
     rows_clear(&summary->copies);
     rows_clear(&summary->memsets);
     rows_clear(&summary->waits);
+    ranges_clear(&summary->ranges);
+    probes_clear(&summary->probes);
     gpus_clear(&summary->gpus);
     ranks_clear(&summary->ranks);
     list_clear(&summary->open_waits);

@@ -3,6 +3,8 @@
 #define ANALYSIS_SUMMARY_H
 
 #include "analysis/gpus.h"
+#include "analysis/probes.h"
+#include "analysis/ranges.h"
 #include "analysis/ranks.h"
 
 /* Stands beside the categories, for the time of graphs that no known kernel accounts for. */
@@ -31,6 +33,8 @@ struct summary {
     struct category_time categories[CATEGORY_COUNT + 1]; /* Those with time, largest first. */
     size_t category_count;
 
+    struct ranges ranges;
+    struct probes probes;
     struct list gpus;
     struct list ranks;      /* In the order of their numbers. */
     struct list open_waits; /* Series. */

@@ -1,3 +1,4 @@
+#include "base/install.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/title.h"
@@ -5,6 +6,7 @@
 #include "cli/options.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define ALIAS_PREFIX "graphsignal-"
@@ -39,7 +41,20 @@ static void print_usage(FILE *stream)
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
-    fputs("\n`graphsignal COMMAND --help` lists a command's options.\n", stream);
+    fputs("\n`graphsignal COMMAND --help` lists a command's options.\n"
+          "`graphsignal --include-dir` prints the folder of the probe headers.\n",
+          stream);
+}
+
+static int print_include_dir(void)
+{
+    char path[PATH_MAX];
+    int err = install_find("include", path);
+    if (err)
+        log_message("cannot read %s: %s", path, strerror(-err));
+    else
+        puts(path);
+    return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int refuse_command(const char *word)
@@ -80,6 +95,8 @@ int main(int argc, char **argv)
         print_version();
         return 0;
     }
+    if (strcmp(argv[1], "--include-dir") == 0)
+        return print_include_dir();
     if (!(command = find_command(argv[1])))
         return refuse_command(argv[1]);
     static char name[32];

@@ -98,6 +98,16 @@ void column_end_label(struct text *out, size_t width, const char *label, const s
     text_add_char(out, '\n');
 }
 
+void column_end_path(struct text *out, size_t width, const char *path)
+{
+    size_t room = columns_left(out, width), length = count_characters(path);
+    if (length > room) {
+        text_add(out, "…");
+        path += utf8_prefix_size(path, length - room + 1);
+    }
+    column_end(out, width, path);
+}
+
 void paragraph_add(struct text *out, size_t width, const char *lead, const char *string)
 {
     size_t indent = count_characters(lead), room = MAX(width, indent + NARROWEST_NAME) - indent;

@@ -16,6 +16,8 @@ void column_end(struct text *out, size_t width, const char *string);
  * `labels`, it shows the part where they differ.
  */
 void column_end_label(struct text *out, size_t width, const char *label, const struct list *labels);
+/* Ends the line with a nested range's path. If it has to be cut, it keeps the end. */
+void column_end_path(struct text *out, size_t width, const char *path);
 /* Adds whole lines, broken at spaces. The first starts with `lead`, the rest line up under it. */
 void paragraph_add(struct text *out, size_t width, const char *lead, const char *string);
 /* Adds a graph's name and what it holds. */

@@ -37,6 +37,21 @@ static void put_changes(struct text *out, const char *key, const struct list *ch
     json_close(out, ']');
 }
 
+static void put_probes(struct text *out, const struct list *changes, size_t top)
+{
+    json_open(out, "probes", '[');
+    for (size_t i = 0; i < changes->count && (!top || i < top); i++) {
+        const struct probe_change *change = changes->items[i];
+        json_open(out, NULL, '{');
+        json_put_string(out, "name", change->probe->label);
+        json_put_number(out, "change", change->change);
+        for (enum side side = 0; side < SIDES; side++)
+            json_put_number(out, side_names[side], change->levels[side]);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
 static void put_run(struct text *out, const char *key, const struct summary *run)
 {
     json_open(out, key, '{');
@@ -67,6 +82,9 @@ void diff_json_write(const struct comparison *comparison, size_t top, struct tex
     put_changes(out, "kernels", &comparison->kernels, top);
     put_changes(out, "graphs", &comparison->graphs, top);
     put_changes(out, "copies", &comparison->copies, 0);
+    put_changes(out, "ranges_on_gpu", &comparison->ranges_on_gpu, top);
+    put_changes(out, "ranges_on_host", &comparison->ranges_on_host, top);
+    put_probes(out, &comparison->probes, top);
     json_close(out, '}');
     text_add_char(out, '\n');
 }

@@ -59,6 +59,22 @@ static void add_table(struct text *out, size_t width, const char *title, const s
     list_clear(&labels);
 }
 
+static void add_probes(struct text *out, size_t width, const struct list *changes, size_t top)
+{
+    size_t shown = top ? MIN(top, changes->count) : changes->count;
+    if (shown)
+        text_add(out, "\n          CHANGE   BEFORE    AFTER PROBE (MEAN, ELSE VALUE)\n");
+    for (size_t i = 0; i < shown; i++) {
+        const struct probe_change *change = changes->items[i];
+        column_add(out, 16, as_change(change->change).text);
+        for (enum side side = 0; side < SIDES; side++)
+            column_add(out, 8, probe_figure(change->probe, change->levels[side]).text);
+        column_end(out, width, change->probe->label);
+    }
+    if (shown < changes->count)
+        text_printf(out, "and %zu more (--top)\n", changes->count - shown);
+}
+
 static void add_conclusion(struct text *out, const struct comparison *comparison)
 {
     const struct change *total = &comparison->total;
@@ -88,5 +104,8 @@ void diff_text_write(const struct comparison *comparison, size_t top, size_t wid
     add_table(out, width, "KERNEL", &comparison->kernels, top);
     add_table(out, width, "GRAPH", &comparison->graphs, top);
     add_table(out, width, "COPY", &comparison->copies, 0);
+    add_table(out, width, "RANGE, ON THE GPU", &comparison->ranges_on_gpu, top);
+    add_table(out, width, "RANGE, ON THE HOST", &comparison->ranges_on_host, top);
+    add_probes(out, width, &comparison->probes, top);
     add_conclusion(out, comparison);
 }

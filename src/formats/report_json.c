@@ -151,6 +151,33 @@ static void put_rank(struct text *out, const void *item)
     put_whole(out, "wait_ns", rank->wait_ns);
 }
 
+static void put_range(struct text *out, const void *item)
+{
+    const struct range *range = item;
+    json_put_string(out, "name", range->name);
+    put_whole(out, "calls", range->calls);
+    put_whole(out, "gpu_ns", range->gpu_ns);
+    put_whole(out, "gpu_mean_ns", ratio(range->gpu_ns, range->calls));
+    put_whole(out, "host_ns", range->host_ns);
+    put_whole(out, "host_mean_ns", ratio(range->host_ns, range->calls));
+    json_put_bool(out, "estimated", range->estimated);
+}
+
+static void put_probe(struct text *out, const void *item)
+{
+    const struct probe *probe = item;
+    json_put_string(out, "name", probe->label);
+    json_put_string(out, "type", metric_type_name(probe->type));
+    json_put_bool(out, "is_time", probe->is_time);
+    json_put_number(out, "value", probe->value);
+    json_put_number(out, "count", probe->count);
+    json_put_number(out, "mean", probe_mean(probe));
+    json_put_number(out, "p50", probe_quantile(probe, 0.5));
+    json_put_number(out, "p95", probe_quantile(probe, 0.95));
+    json_put_number(out, "max", probe_max(probe));
+    json_put_bool(out, "extremes_bounded", probe->histogram.extremes_bounded);
+}
+
 static void put_open_wait(struct text *out, const void *item)
 {
     const struct series *wait = item;
@@ -186,6 +213,14 @@ static void put_list(struct text *out, const char *key, const struct list *list,
         json_close(out, '}');
     }
     json_close(out, ']');
+}
+
+static void put_top(const struct writer *writer, const char *key, const struct list *list,
+                    void (*put)(struct text *, const void *))
+{
+    struct list first = *list;
+    first.count = writer->top ? MIN(writer->top, list->count) : list->count;
+    put_list(writer->out, key, &first, put);
 }
 
 static void put_findings(struct text *out, const struct summary *summary)
@@ -241,6 +276,8 @@ void report_json_write(const struct store *store, size_t top, struct text *out)
     put_rows(&whole, "memsets", &summary.memsets, put_bytes);
     put_rows(&whole, "waits", &summary.waits, NULL);
     put_list(out, "open_waits", &summary.open_waits, put_open_wait);
+    put_top(&limited, "ranges", &summary.ranges.ranked, put_range);
+    put_top(&limited, "probes", &summary.probes.ranked, put_probe);
     put_list(out, "ranks", &summary.ranks, put_rank);
     put_list(out, "losses", &summary.losses, put_loss);
     put_list(out, "errors", &store->errors, put_error);

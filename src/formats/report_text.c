@@ -4,6 +4,7 @@
 #include "analysis/units.h"
 #include "base/clock.h"
 #include "formats/columns.h"
+#include "formats/probe_table.h"
 
 #include <math.h>
 #include <string.h>
@@ -139,9 +140,14 @@ static void add_timings(struct page *page, const struct row *row)
         column_add(out, -11, row->symbol.short_name ? category_name(row->symbol.category) : "");
 }
 
+static size_t at_most_top(const struct page *page, const struct list *list)
+{
+    return page->top ? MIN(page->top, list->count) : list->count;
+}
+
 static size_t shown_of(const struct page *page, const struct rows *rows)
 {
-    return page->top ? MIN(page->top, rows->ranked.count) : rows->ranked.count;
+    return at_most_top(page, &rows->ranked);
 }
 
 static void add_rest(struct page *page, const struct rows *rows)
@@ -263,6 +269,40 @@ static void add_waits(struct page *page)
     }
 }
 
+static void add_left_out(struct page *page, const struct list *list)
+{
+    if (at_most_top(page, list) < list->count)
+        text_printf(page->out, "and %zu more (--top)\n", list->count - at_most_top(page, list));
+}
+
+static void add_ranges(struct page *page)
+{
+    const struct list *ranges = &page->summary->ranges.ranked;
+    if (ranges->count)
+        text_add(page->out, "\n GPU TIME  CALLS GPU MEAN HOST TIME HOST MEAN NVTX RANGE\n");
+    for (size_t i = 0; i < at_most_top(page, ranges); i++) {
+        const struct range *range = ranges->items[i];
+        const char *mark = range->estimated ? "~" : "";
+        add_marked(page->out, 9, mark, as_time(range->gpu_ns));
+        column_add(page->out, 6, as_count(range->calls).text);
+        add_marked(page->out, 8, mark, as_time(ratio(range->gpu_ns, range->calls)));
+        column_add(page->out, 9, as_time(range->host_ns).text);
+        column_add(page->out, 9, as_time(ratio(range->host_ns, range->calls)).text);
+        column_end_path(page->out, page->width, range->name);
+    }
+    add_left_out(page, ranges);
+}
+
+static void add_probes(struct page *page)
+{
+    const struct list *probes = &page->summary->probes.ranked;
+    if (probes->count)
+        text_add(page->out, "\n" PROBE_TABLE_HEADING "\n");
+    for (size_t i = 0; i < at_most_top(page, probes); i++)
+        probe_table_add(page->out, page->width, probes->items[i]);
+    add_left_out(page, probes);
+}
+
 static void add_ranks(struct page *page)
 {
     const struct list *ranks = &page->summary->ranks;
@@ -327,6 +367,8 @@ void report_text_write(const struct store *store, size_t top, size_t width, stru
     add_graphs(&page);
     add_copies(&page);
     add_waits(&page);
+    add_ranges(&page);
+    add_probes(&page);
     add_ranks(&page);
     add_errors(&page);
     add_findings(&page);

@@ -86,9 +86,17 @@ static uint64_t tid_of(struct trace *trace, const struct timeline_track *wanted)
     if (wanted->device)
         snprintf(name, sizeof(name), "GPU %u stream %u", wanted->device - 1, wanted->lane);
     else
-        snprintf(name, sizeof(name), "waits of thread %u", wanted->lane);
+        snprintf(name, sizeof(name), "thread %u", wanted->lane);
     put_metadata(trace->out, "thread_name", wanted->pid, track->tid, name);
     return track->tid;
+}
+
+/* The outer names of a long path can be left out, since their own slices lie above it. */
+static const char *innermost_names(const char *path)
+{
+    for (const char *slash; strlen(path) > NAME_CHARACTERS && (slash = strchr(path, '/'));)
+        path = slash + 1;
+    return path;
 }
 
 static void render_label(struct trace *trace, const struct timeline_label *label, struct text *out)
@@ -97,12 +105,16 @@ static void render_label(struct trace *trace, const struct timeline_label *label
                        : label->metric == M_cuda_memcpy_nanoseconds ? "memcpy"
                        : label->metric == M_cuda_memset_nanoseconds ? "memset"
                        : label->metric == M_cuda_sync_nanoseconds   ? "wait"
+                       : label->metric == M_nvtx_ranges_nanoseconds ? "range"
                                                                     : NULL;
     const struct symbol *symbol = kind ? NULL : symbol_cache_get(&trace->symbols, label->name);
     const char *name = symbol ? symbol->short_name : label->name;
     struct text shown = { 0 };
-    text_printf(&shown, "%s%s%.*s", kind ? kind : "", kind ? " " : "",
-                (int)utf8_prefix_size(name, NAME_CHARACTERS), name);
+    if (label->metric == M_nvtx_ranges_nanoseconds)
+        name = innermost_names(name);
+    else if (kind)
+        text_printf(&shown, "%s ", kind);
+    text_add_bytes(&shown, name, utf8_prefix_size(name, NAME_CHARACTERS));
 
     json_open(out, NULL, '{');
     json_put_string(out, "ph", "X");

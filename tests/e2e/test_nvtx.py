@@ -95,7 +95,6 @@ def test_unbalanced_calls_do_no_harm(nvtx):
     assert saved.losses() == {"nvtx_range": 8}
 
 
-@pytest.mark.sanitized
 def test_workers_forked_inside_a_range_have_ranges_of_their_own(nvtx):
     run = nvtx("range parent { fork 2 { pid ; init ; range work { kernel k ns=6 } ; pop } }")
     saved = run.finish()

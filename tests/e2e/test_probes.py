@@ -88,7 +88,7 @@ def test_values_near_the_limit_stay_exact(cuda):
     assert saved.losses() == {}
 
 
-@pytest.mark.sanitized
+# Not sanitized: ASan's allocator can hang in a child that was forked beside a thread.
 def test_workers_forked_after_a_probe_report_only_their_own(cuda):
     run = cuda("add before 5 ; fork 2 { pid ; add own 2 ; kernel k count=3 } ; add before 1")
     saved = run.finish()

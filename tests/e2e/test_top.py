@@ -26,6 +26,8 @@ def state(seconds, kernel):
     )
     threads = [{"name": "python/main", "value": seconds * S // 4, "samples": 60 * seconds}]
     document.add("process_threads_cpu_nanoseconds", "profile", pid, frames=threads)
+    document.add("nvtx_ranges_nanoseconds", "profile", pid, frames=[frame("decode", seconds, MS)])
+    document.add("app_jobs", "counter", pid, total=seconds)
     document.add("vllm:num_requests_running", "gauge", {}, value=12)
     document.add("vllm:generation_tokens", "counter", {}, total=900 * seconds)
     latencies = {"count": seconds, "sum": 1, "bins": [0.25], "counts": [seconds]}
@@ -147,6 +149,10 @@ def test_keys_a_resize_and_a_restart(top, server):
     terminal.expect("abcdef", "g")
     terminal.expect("host_to_device", "\t")
     terminal.expect("python/main", "t")
+    terminal.expect("decode", "n")
+    terminal.expect("on the host", "\n")
+    terminal.expect("app_jobs", "b")
+    terminal.expect("since the start", "\n")
     terminal.expect("newest", "e")
     terminal.expect("Quit", "?")
     terminal.expect("gemm_a", "k")

@@ -40,7 +40,7 @@ def test_the_trace_holds_the_seconds_asked_for_on_their_tracks(cuda):
     kernel, copy, wait = sorted(slices(trace))
     assert kernel == (pid, "GPU 0 stream 1", "add", now, 1501)
     assert copy == (pid, "GPU 1 stream 2", "memcpy host_to_device", now - 7, 7)
-    assert wait[:3] == (pid, f"waits of thread {pid}", "wait stream")
+    assert wait[:3] == (pid, f"thread {pid}", "wait stream")
     assert trace["traceEvents"][0]["args"] == {"name": "rank 3"}
     assert not trace["otherData"]["cut_short"]
     assert len(slices(json.loads(run.get("/trace?last=10m")))) == 4

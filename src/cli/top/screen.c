@@ -15,7 +15,7 @@
 #define KEY_ESCAPE 27
 #define ESCAPE_DELAY_MS 50
 #define LONGEST_WAIT_MS 1000
-#define TAB_KEYS "kgmst"
+#define TAB_KEYS "kgmstnb"
 
 enum {
     PAIR_HEADING = 1,
@@ -39,18 +39,21 @@ struct view {
     struct text subject; /* The selected row's name, as last drawn. */
 };
 
-static const char help[] = "k g m s t    Kernels, graphs, memcpy, sync, threads\n"
-                           "Tab          The next table\n"
-                           "Up Down      Select a row; also PgUp, PgDn, Home and End\n"
-                           "Enter        Details of the row\n"
-                           "p            Freeze the view; the run goes on\n"
-                           "e            Errors\n"
-                           "?            This help\n"
-                           "Esc          Back to the table\n"
-                           "q            Quit\n"
-                           "\n"
-                           "TIME% is a row's time over the window's length times the GPUs.\n"
-                           "~ marks an estimate, and - what is unknown.\n";
+static const char help[] =
+    "k g m s t    Kernels, graphs, memcpy, sync, threads\n"
+    "n b          NVTX ranges, probes\n"
+    "Tab          The next table\n"
+    "Up Down      Select a row; also PgUp, PgDn, Home and End\n"
+    "Enter        Details of the row\n"
+    "p            Freeze the view; the run goes on\n"
+    "e            Errors\n"
+    "?            This help\n"
+    "Esc          Back to the table\n"
+    "q            Quit\n"
+    "\n"
+    "TIME% is a row's time over the window's length times the GPUs.\n"
+    "A probe's VALUE and COUNT are what the window added; a gauge is current.\n"
+    "~ marks an estimate, and - what is unknown.\n";
 
 static long count_lines(const struct text *text)
 {
@@ -92,7 +95,7 @@ static void draw_table(struct view *view)
 
     struct live_table table;
     live_table_open(&table, view->watch, view->tab);
-    long count = (long)table.rows->ranked.count;
+    long count = (long)table.items->count;
     view->selected = clamp(view->selected, 0, count - 1);
     view->first = clamp(MIN(view->first, count - view->page_size),
                         MAX(0, view->selected - view->page_size + 1), view->selected);
@@ -101,7 +104,7 @@ static void draw_table(struct view *view)
     mvchgat(y, 0, -1, A_BOLD, PAIR_HEADING, NULL);
     text_clear(&view->subject);
     if (count) {
-        text_add(&view->subject, rows_at(table.rows, (size_t)view->selected)->name);
+        text_add(&view->subject, live_table_name(&table, (size_t)view->selected));
         mvchgat(y + 1 + (int)(view->selected - view->first), 0, -1, A_REVERSE, 0, NULL);
     }
     live_table_close(&table);
@@ -149,7 +152,7 @@ static void draw_view(struct view *view)
     addnstr(view->paused ? "FROZEN: p goes on  ? help  q quit"
             : view->page != PAGE_TABLE
                 ? "Esc back  q quit"
-                : "k kernels  g graphs  m memcpy  s sync  t threads  e errors  ? help  q quit",
+                : "k kernels  g graphs  m memcpy  s sync  t threads  n nvtx  b probes  ? help",
             COLS - 1);
     mvchgat(LINES - 1, 0, -1, A_REVERSE, 0, NULL);
     refresh();

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "cli/top/header.h"
 #include "formats/columns.h"
+#include "formats/probe_table.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,6 +20,8 @@ static const struct {
                      "  TIME%    ms/s  calls/s    avg µs     BYTES/s MEMCPY" },
     [TAB_WAITS] = { "cuda_sync_nanoseconds", "  TIME%    ms/s  calls/s    avg µs SYNC" },
     [TAB_THREADS] = { "process_threads_cpu_nanoseconds", "   CPU%  sched/s  PROCESS THREAD" },
+    [TAB_RANGES] = { "nvtx_ranges_nanoseconds", " GPU ms/s host ms/s  calls/s NVTX RANGE" },
+    [TAB_PROBES] = { "", PROBE_TABLE_HEADING },
 };
 
 static const char *tag_or_dash(const struct series *series, const char *key)
@@ -44,9 +47,12 @@ static void add_threads(struct rows *threads, const struct series *series)
 void live_table_open(struct live_table *table, const struct watch *watch, enum tab tab)
 {
     const struct summary *summary = &watch->summary;
-    const struct rows *rows[TAB_COUNT] = { &summary->kernels, &summary->graphs, &summary->copies,
-                                           &summary->waits, &table->threads };
-    *table = (struct live_table){ .watch = watch, .tab = tab, .rows = rows[tab] };
+    const struct list *items[TAB_COUNT] = {
+        &summary->kernels.ranked, &summary->graphs.ranked, &summary->copies.ranked,
+        &summary->waits.ranked,   &table->threads.ranked,  &summary->ranges.ranked,
+        &summary->probes.ranked,
+    };
+    *table = (struct live_table){ .watch = watch, .tab = tab, .items = items[tab] };
     for (size_t i = 0; tab == TAB_THREADS && i < watch->recent.metrics.all.count; i++) {
         const struct series *series = watch->recent.metrics.all.items[i];
         if (strcmp(series->name, tabs[tab].metric) == 0)
@@ -58,6 +64,27 @@ void live_table_open(struct live_table *table, const struct watch *watch, enum t
 void live_table_close(struct live_table *table)
 {
     rows_clear(&table->threads);
+}
+
+const char *live_table_name(const struct live_table *table, size_t index)
+{
+    const void *item = table->items->items[index];
+    if (table->tab == TAB_RANGES)
+        return ((const struct range *)item)->name;
+    if (table->tab == TAB_PROBES)
+        return ((const struct probe *)item)->label;
+    return ((const struct row *)item)->name;
+}
+
+static void write_range(const struct watch *watch, const struct range *range, size_t width,
+                        struct text *out)
+{
+    double seconds = watch->wait_time_ns / NS_PER_S;
+    text_add_char(out, range->estimated ? '~' : ' ');
+    column_add(out, 8, as_number(1000 * range->gpu_ns / watch->gpu_time_ns, 1, "").text);
+    column_add(out, 9, as_number(range->host_ns / NS_PER_MS / seconds, 1, "").text);
+    column_add(out, 8, as_number(range->calls / seconds, range->calls < 100 * seconds, "").text);
+    column_end_path(out, width, range->name);
 }
 
 static void write_thread(const struct watch *watch, const struct row *row, size_t width,
@@ -93,19 +120,22 @@ static void write_row(const struct live_table *table, const struct row *row,
 void live_table_write(const struct live_table *table, size_t first, size_t count, size_t width,
                       struct text *out)
 {
-    /* A name is told apart from those of the hottest rows, so that it stays as the table scrolls.
-     */
-    const size_t compared = 100;
-    const struct rows *rows = table->rows;
+    /* A name is told apart from the hottest rows', so that it stays as the table scrolls. */
+    const size_t compared = table->tab < TAB_THREADS ? 100 : 0;
+    const struct list *items = table->items;
     struct list labels = { 0 };
-    for (size_t i = 0; i < MIN(rows->ranked.count, compared); i++)
-        out->failed |= list_add(&labels, (void *)row_label(rows_at(rows, i))) < 0;
+    for (size_t i = 0; i < MIN(items->count, compared); i++)
+        out->failed |= list_add(&labels, (void *)row_label(items->items[i])) < 0;
     column_end(out, width, tabs[table->tab].heading);
-    for (size_t i = first; i < rows->ranked.count && i - first < count; i++) {
+    for (size_t i = first; i < items->count && i - first < count; i++) {
         if (table->tab == TAB_THREADS)
-            write_thread(table->watch, rows_at(rows, i), width, out);
+            write_thread(table->watch, items->items[i], width, out);
+        else if (table->tab == TAB_RANGES)
+            write_range(table->watch, items->items[i], width, out);
+        else if (table->tab == TAB_PROBES)
+            probe_table_add(out, width, items->items[i]);
         else
-            write_row(table, rows_at(rows, i), &labels, width, out);
+            write_row(table, items->items[i], &labels, width, out);
     }
     list_clear(&labels);
 }
@@ -132,6 +162,18 @@ static void write_symbol(const char *name, size_t width, struct text *out)
     symbol_clear(&symbol);
 }
 
+static void write_probe_totals(const struct store *latest, const char *label, size_t width,
+                               struct text *out)
+{
+    struct probes probes = { 0 };
+    out->failed |= latest && probes_find(latest, &probes) < 0;
+    const struct probe *probe = table_get(&probes.by_label, label);
+    text_add(out, "\nMeasured since the start:\n" PROBE_TABLE_HEADING "\n");
+    if (probe)
+        probe_table_add(out, width, probe);
+    probes_clear(&probes);
+}
+
 void details_write(const struct watch *watch, enum tab tab, const char *name, size_t width,
                    struct text *out)
 {
@@ -140,6 +182,10 @@ void details_write(const struct watch *watch, enum tab tab, const char *name, si
         write_symbol(name, width, out);
     const char *frame_name = tab == TAB_THREADS ? strchr(name, ' ') + 1 : name;
     paragraph_add(out, width, tab == TAB_KERNELS ? "Symbol   " : "Name     ", frame_name);
+    if (tab == TAB_PROBES) {
+        write_probe_totals(latest, name, width, out);
+        return;
+    }
     text_add(out, "\nMeasured since the start:\n     PID      TIME    CALLS      MEAN\n");
     struct frame all = { 0 };
     for (size_t i = 0; latest && i < latest->metrics.all.count; i++) {
@@ -155,5 +201,5 @@ void details_write(const struct watch *watch, enum tab tab, const char *name, si
         all.value += frame->value;
         all.samples += frame->samples;
     }
-    write_totals("all", "", &all, width, out);
+    write_totals("all", tab == TAB_RANGES ? "on the host" : "", &all, width, out);
 }

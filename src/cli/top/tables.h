@@ -10,6 +10,8 @@ enum tab {
     TAB_COPIES,
     TAB_WAITS,
     TAB_THREADS,
+    TAB_RANGES,
+    TAB_PROBES,
     TAB_COUNT,
 };
 
@@ -17,12 +19,13 @@ enum tab {
 struct live_table {
     const struct watch *watch;
     enum tab tab;
-    const struct rows *rows;
-    struct rows threads; /* Named "PID NAME". */
+    const struct list *items; /* Rows, ranges or probes. */
+    struct rows threads;      /* Named "PID NAME". */
 };
 
 void live_table_open(struct live_table *table, const struct watch *watch, enum tab tab);
 void live_table_close(struct live_table *table);
+const char *live_table_name(const struct live_table *table, size_t index);
 /* The heading, then at most `count` rows from `first` on. */
 void live_table_write(const struct live_table *table, size_t first, size_t count, size_t width,
                       struct text *out);

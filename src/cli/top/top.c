@@ -70,7 +70,7 @@ static bool print_page(const struct watch *watch, size_t rows)
     for (enum tab tab = 0; tab < TAB_COUNT; tab++) {
         struct live_table table;
         live_table_open(&table, watch, tab);
-        if (tab == TAB_KERNELS || table.rows->ranked.count) {
+        if (tab == TAB_KERNELS || table.items->count) {
             text_add_char(&page, '\n');
             live_table_write(&table, 0, rows, width, &page);
         }

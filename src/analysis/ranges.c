@@ -1,0 +1,76 @@
+#include "analysis/ranges.h"
+
+#include "analysis/coverage.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int add_range(struct ranges *ranges, const char *name, bool traced)
+{
+    const struct row *host = rows_find(&ranges->host, name), *work = rows_find(&ranges->work, name);
+    struct range *range = malloc(sizeof(*range));
+    if (!range || list_add(&ranges->ranked, range) < 0) {
+        free(range);
+        return -ENOMEM;
+    }
+    *range = (struct range){ .name = name,
+                             .calls = host ? host->calls : 0,
+                             .host_ns = host ? host->ns : NAN,
+                             .gpu_ns = traced ? 0 : NAN };
+    if (work) {
+        range->gpu_ns = work->ns;
+        range->estimated = work->estimated;
+    }
+    if (work && host)
+        rows_add(&ranges->gpu,
+                 &(struct frame){ .name = name,
+                                  .value = (uint64_t)fmin(round(work->ns), 0x1p63),
+                                  .samples = host->measured->samples },
+                 1);
+    return 0;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct range *a = left, *b = right;
+    double first = fmax(a->gpu_ns, 0), second = fmax(b->gpu_ns, 0);
+    if (first == second) {
+        first = fmax(a->host_ns, 0);
+        second = fmax(b->host_ns, 0);
+    }
+    return first != second ? (first < second) - (first > second) : strcmp(a->name, b->name);
+}
+
+int ranges_find(const struct store *store, struct ranges *ranges)
+{
+    bool traced = false;
+    for (size_t i = 0; i < store->metrics.all.count; i++) {
+        const struct series *series = store->metrics.all.items[i];
+        if (series_is(series, M_nvtx_ranges_nanoseconds))
+            rows_add_profile(&ranges->host, &series->profile, 1);
+        if (series_is(series, M_nvtx_gpu_nanoseconds)) {
+            rows_add_profile(&ranges->work, &series->profile, scale_of(store, series));
+            traced |= coverage_of(store, series) > 0;
+        }
+    }
+    int err = 0;
+    for (size_t i = 0; !err && i < ranges->host.ranked.count; i++)
+        err = add_range(ranges, rows_at(&ranges->host, i)->name, traced);
+    for (size_t i = 0; !err && i < ranges->work.ranked.count; i++)
+        if (!rows_find(&ranges->host, rows_at(&ranges->work, i)->name))
+            err = add_range(ranges, rows_at(&ranges->work, i)->name, traced);
+    list_sort(&ranges->ranked, compare_ranges);
+    return ranges->host.failed || ranges->work.failed || ranges->gpu.failed ? -ENOMEM : err;
+}
+
+void ranges_clear(struct ranges *ranges)
+{
+    for (size_t i = 0; i < ranges->ranked.count; i++)
+        free(ranges->ranked.items[i]);
+    list_clear(&ranges->ranked);
+    rows_clear(&ranges->host);
+    rows_clear(&ranges->work);
+    rows_clear(&ranges->gpu);
+}

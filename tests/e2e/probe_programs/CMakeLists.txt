@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(user C)
+find_package(graphsignal 0.1 REQUIRED)
+add_executable(whole_api whole_api.c)
+target_link_libraries(whole_api PRIVATE graphsignal::probe)
