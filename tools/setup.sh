@@ -45,6 +45,15 @@ nvidia_packages() {
     ln -sfn "$(cd .deps && echo venv/lib/python3*/site-packages/nvidia/cu13)" .deps/cuda
 }
 
+# Unpacked, because installing the package would also start it as a service.
+prometheus_package() {
+    [ ! -x .deps/prometheus/usr/bin/prometheus ] && command -v apt-get >/dev/null || return 0
+    say "unpacking into .deps/: prometheus"
+    mkdir -p .deps/prometheus
+    (cd .deps/prometheus && apt-get download -qq prometheus && dpkg-deb -x prometheus_*.deb . &&
+        rm prometheus_*.deb) || say "that failed, so the tests that need it will skip"
+}
+
 toolkit=${CUDA_HOME:-/usr/local/cuda}
 
 toolkit_has_headers() {
@@ -63,6 +72,7 @@ test)
     # Ubuntu has Chromium only as a snap; the tests of the page skip without it.
     grep -qsx ID=ubuntu /etc/os-release || system_packages chromium
     python_packages test
+    prometheus_package
     ;;
 lint)
     system_packages libcmocka-dev clang-format clang-tidy

@@ -13,6 +13,7 @@
 #define LIBRARY_NAME "libgraphsignal-inject.so"
 #define DEFAULT_LISTEN_HOST "127.0.0.1"
 #define DEFAULT_LISTEN_PORT 18259
+#define DEFAULT_METRICS_FRAMES 200
 
 enum graph_mode {
     GRAPH_MODE_GRAPH,
@@ -40,6 +41,7 @@ struct settings {
     bool paused;
     bool nvtx;
     bool gpm;
+    uint64_t metrics_frames; /* Of one profile, in /metrics. */
 };
 
 const char *graph_mode_name(enum graph_mode mode);

@@ -21,6 +21,7 @@ enum {
     SUMMARY,
     NO_SUMMARY,
     NO_GPM,
+    METRICS_FRAMES,
     METRICS_PORT,
     DCGM_EXPORTER,
     ROCM_KERNEL_TRACE,
@@ -46,6 +47,8 @@ static const struct option options[OPTION_COUNT] = {
                   "Print a summary at the end; default on a terminal" },
     [NO_SUMMARY] = { "--no-summary", NULL, NULL, NULL, "Print none" },
     [NO_GPM] = { "--no-gpm", NULL, NULL, NULL, "Leave the GPU's activity counters to DCGM" },
+    [METRICS_FRAMES] = { "--metrics-frames", NULL, "N", "GRAPHSIGNAL_METRICS_FRAMES",
+                         "Most series for one profile in /metrics; default 200" },
     [METRICS_PORT] = { "--metrics-port", NULL, "PORT", NULL, NULL },
     [DCGM_EXPORTER] = { "--dcgm-exporter", NULL, "URL", NULL, NULL },
     [ROCM_KERNEL_TRACE] = { "--rocm-kernel-trace", NULL, "MODE", NULL, NULL },
@@ -84,7 +87,9 @@ static bool read_settings(const struct option_value *values, struct settings *se
 {
     static char output[PATH_MAX], trace[PATH_MAX];
     uint64_t port = DEFAULT_LISTEN_PORT;
+    settings->metrics_frames = DEFAULT_METRICS_FRAMES;
     if (!option_to_u64(&values[LISTEN_PORT], 0, UINT16_MAX, &port) ||
+        !option_to_u64(&values[METRICS_FRAMES], 0, UINT16_MAX, &settings->metrics_frames) ||
         !read_graph_mode(&values[GRAPH_TRACE], &settings->graph_mode) || !check_window_variables())
         return false;
     if (!settings->command[0]) {

@@ -5,6 +5,7 @@
 #include "sources/host.h"
 #include "sources/nvml/source.h"
 #include "sources/process_resource.h"
+#include "store/exposure.h"
 #include "store/history.h"
 
 #include <errno.h>
@@ -97,6 +98,13 @@ const struct store *collector_current(struct collector *collector)
     nvml_source_read(collector->nvml, cuda_source_gpus(collector->cuda));
     check_for_nobody(collector, clock_monotonic_ns() - collector->opened_ns > NOBODY_NOTICE_NS);
     count_own_losses(collector);
+    return collector->store;
+}
+
+const struct store *collector_exposed(struct collector *collector)
+{
+    collector_current(collector);
+    exposure_update(&collector->store->metrics, collector->run->settings->metrics_frames);
     return collector->store;
 }
 

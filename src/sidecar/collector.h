@@ -18,6 +18,8 @@ void collector_close(struct collector *collector);
 void collector_sample(struct collector *collector);
 /* The store, with all that the sources have at hand. */
 const struct store *collector_current(struct collector *collector);
+/* The same, for a scrape by Prometheus. */
+const struct store *collector_exposed(struct collector *collector);
 /*
  * The same for the recent past alone, or for all of the run if `window_ns` is 0. It may use an
  * empty `scratch`, which the caller clears. NULL without memory.

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "formats/json_writer.h"
+#include "formats/prometheus.h"
 #include "formats/report.h"
 #include "formats/signals_json.h"
 #include "formats/trace_json.h"
@@ -58,6 +59,12 @@ static void answer_report(const struct request *request, struct reply *reply)
     store_clear(&scratch);
 }
 
+static void answer_metrics(const struct request *request, struct reply *reply)
+{
+    reply->content_type = PROMETHEUS_CONTENT_TYPE;
+    prometheus_write(collector_exposed(request->collector), request->symbols, &reply->body);
+}
+
 static void answer_trace(const struct request *request, struct reply *reply)
 {
     uint64_t last_ns = request->query.last_ns ? request->query.last_ns : DEFAULT_TRACE_NS;
@@ -86,6 +93,7 @@ static const struct route page_route = { NULL, false, 0, answer_page };
 static const struct route routes[] = {
     { "/health", false, 0, answer_health },
     { "/signals", true, DOCUMENT_KEYS, answer_signals },
+    { "/metrics", true, 0, answer_metrics },
     { "/run", true, DOCUMENT_KEYS, answer_run },
     { "/report", true, QUERY_WINDOW | QUERY_TOP, answer_report },
     { "/trace", true, QUERY_LAST, answer_trace },

@@ -12,6 +12,14 @@
 /* More than a ledger can name, so that only merged processes ever reach it. */
 #define PROFILE_FRAME_LIMIT 65536
 
+/* See exposure.h. */
+struct exposure {
+    bool has_series;
+    uint64_t pooled_value; /* What the series of the rest holds of it. */
+    uint64_t pooled_samples;
+    uint64_t seen_value; /* At the last scrape. */
+};
+
 struct frame {
     const char *name;
     uint64_t value;
@@ -24,6 +32,7 @@ struct frame {
     struct distribution durations; /* It lacks the samples whose detail was lost. */
     struct profile *variants; /* The same samples by launch shape or kind of memory; or NULL. */
     struct profile *contents; /* A graph's nodes, with their number as `samples`; or NULL. */
+    struct exposure exposure;
 };
 
 struct profile {

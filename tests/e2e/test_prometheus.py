@@ -1,0 +1,135 @@
+import json
+import re
+import subprocess
+import urllib.error
+import urllib.parse
+
+import pytest
+
+from fake_cuda import step
+from fake_nvml import FakeNvml
+from harness import ROOT, opener, wait_for
+from launching import IDLE, listening_socket, run_to_end
+from prometheus import program, promtool, samples
+
+pytest_plugins = ["fake_cuda"]
+
+KERNELS = "cuda_kernels_nanoseconds_total"
+ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_f32_RING_LL"
+
+
+def scrape_after(run, launches):
+    run.signals_when(lambda s: sum(s.kernels().values()) == launches)
+    return run.get("/metrics").decode()
+
+
+@pytest.mark.sanitized
+def test_a_kernel_has_its_labels_and_totals(cuda):
+    symbol = "_ZN4vllm15rms_norm_kernelIfEEvPT_"
+    env = {"RANK": "3", "GRAPHSIGNAL_TAG_KERNEL": 'a"b\\c\nd'}
+    run = cuda(f"kernel {symbol} ns=500 count=4", env=env)
+    text = scrape_after(run, 4)
+    (line,) = re.findall(rf"^{KERNELS}{{(.*)}} 2000$", text, re.M)
+    assert r'exported_kernel="a\"b\\c\nd",' in line
+    assert line.endswith(
+        f'process_rank="3",kernel="vllm::rms_norm_kernel",symbol="{symbol}",'
+        'category="norm",library="vllm"'
+    )
+    assert samples(text, "cuda_kernels_nanoseconds_samples_total", "symbol") == {symbol: 4}
+    assert text.startswith("# HELP graphsignal_profiler_info ")
+    run.finish()
+
+
+def test_promtool_objects_only_to_the_names_that_graphsignal_has(cuda, build, tmp_path):
+    run = cuda(
+        "kernel a%ff count=3 ; kernel a%fe ; copy host_to_device ; memset device ; wait stream",
+        "graph 1 { kernel b } ; replay 1",
+        env=FakeNvml(tmp_path, build).environment(),
+    )
+    run.signals_when(lambda s: s.graphs() and s.series("gpu_energy_joules"))
+    text = scrape_after(run, 4)
+    assert samples(text, KERNELS, "symbol") == {r"a\\xff": 3000, r"a\\xfe": 1000}
+    complaints = promtool("check", "metrics", input=text).stderr.splitlines()
+    fixed_names = (
+        r'\w+_(nanoseconds|kibibytes|kilobytes|gigabits)\w* use base unit "(seconds|bytes)" '
+        r"|gpu_nvlink_link_count |gpu_pcie_replay_counter_total "
+    )
+    assert [line for line in complaints if not re.match(fixed_names, line)] == []
+
+
+@pytest.mark.sanitized
+def test_frames_past_the_limit_are_summed_and_no_counter_goes_down(cuda):
+    lines = "kernel big ns=900000 ; kernel second ns=9000 ; kernel small ns=10 distinct=5"
+    run = cuda(lines, options=["--metrics-frames=4"])
+    first = scrape_after(run, 7)
+    assert samples(first, KERNELS, "symbol") == {"big": 900000, "second": 9000, "other": 50}
+
+    step(run, "kernel small0 ns=7000000 ; kernel small1 ns=6000000 ; kernel new ns=5000000")
+    assert samples(scrape_after(run, 10), KERNELS, "symbol") == {
+        "big": 900000,
+        "second": 9000,
+        "small0": 7000000,
+        "small1": 6000000,
+        "other": 5000050,
+    }
+    run.finish()
+
+
+def test_it_needs_the_token(launch):
+    run = launch(*IDLE, env={"GRAPHSIGNAL_LISTEN_TOKEN": "word"})
+    with pytest.raises(urllib.error.HTTPError, match="401"):
+        run.get("/metrics")
+
+
+def test_a_bad_limit_is_refused():
+    done = run_to_end("--metrics-frames=many", "true")
+    assert done.returncode == 1
+    assert "--metrics-frames" in done.stderr
+
+
+@pytest.mark.parametrize("words", ["check config prometheus.yml", "test rules rules_test.yml"])
+def test_the_fleet_files(words):
+    done = promtool(*words.split(), cwd=ROOT / "deploy")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def query(port, expression):
+    url = f"http://127.0.0.1:{port}/api/v1/query?query={urllib.parse.quote(expression)}"
+    try:
+        with opener.open(url, timeout=20) as reply:
+            return [found["metric"] for found in json.load(reply)["data"]["result"]]
+    except OSError:
+        return []
+
+
+def test_prometheus_names_the_late_rank(cuda, tmp_path):
+    compute_ns = [1000, 1100, 4000, 900]
+    ranks = [cuda("init", env={"RANK": str(rank), "MASTER_ADDR": "head"}) for rank in range(4)]
+    (tmp_path / "targets").mkdir()
+    targets = [f"127.0.0.1:{run.port}" for run in ranks]
+    (tmp_path / "targets/ranks.json").write_text(json.dumps([{"targets": targets}]))
+    for name in ("prometheus.yml", "rules.yml"):
+        (tmp_path / name).write_text((ROOT / "deploy" / name).read_text().replace("15s", "1s"))
+    with listening_socket() as free:
+        port = free.getsockname()[1]
+
+    def train_and_ask():
+        # A collective ends for all ranks together, a moment after the last has joined it.
+        for run, own in zip(ranks, compute_ns, strict=True):
+            waited = max(compute_ns) - own + 200
+            step(run, f"kernel gemm ns={own} ; kernel {ALL_REDUCE} ns={waited}")
+        known = query(port, "rank:cuda_collective:share2m")
+        return len(known) == 4 and query(port, 'ALERTS{alertname="StragglingRank"}')
+
+    words = [
+        program("prometheus"),
+        "--config.file=prometheus.yml",
+        "--storage.tsdb.path=data",
+        f"--web.listen-address=127.0.0.1:{port}",
+    ]
+    with subprocess.Popen(words, cwd=tmp_path) as server:
+        try:
+            alerts = wait_for(train_and_ask, 60)
+        finally:
+            server.kill()
+    assert [(alert["process_rank"], alert["instance"]) for alert in alerts] == [("2", targets[2])]
