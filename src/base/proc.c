@@ -10,8 +10,15 @@
 /* Columns as proc(5) numbers them. */
 enum {
     COLUMN_STATE = 3,
+    COLUMN_PARENT = 4,
+    COLUMN_MINOR_FAULTS = 10,
+    COLUMN_MAJOR_FAULTS = 12,
+    COLUMN_USER = 14,
+    COLUMN_SYSTEM = 15,
     COLUMN_THREADS = 20,
     COLUMN_START = 22,
+    COLUMN_VIRTUAL = 23,
+    COLUMN_RESIDENT = 24,
 };
 
 int proc_read_stat(pid_t pid, struct proc_stat *out)
@@ -28,9 +35,16 @@ int proc_read_stat(pid_t pid, struct proc_stat *out)
         return -EINVAL;
     out->state = cursor[2];
     cursor += 3;
-    uint64_t columns[COLUMN_START + 1];
-    for (int column = COLUMN_STATE + 1; column <= COLUMN_START; column++)
+    uint64_t columns[COLUMN_RESIDENT + 1];
+    for (int column = COLUMN_STATE + 1; column <= COLUMN_RESIDENT; column++)
         columns[column] = strtoull(cursor, &cursor, 10);
+    out->parent = (pid_t)columns[COLUMN_PARENT];
+    out->minor_faults = columns[COLUMN_MINOR_FAULTS];
+    out->major_faults = columns[COLUMN_MAJOR_FAULTS];
+    out->user_ticks = columns[COLUMN_USER];
+    out->system_ticks = columns[COLUMN_SYSTEM];
+    out->virtual_bytes = columns[COLUMN_VIRTUAL];
+    out->resident_pages = columns[COLUMN_RESIDENT];
     out->threads = columns[COLUMN_THREADS];
     out->start_ticks = columns[COLUMN_START];
     return 0;

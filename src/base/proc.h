@@ -8,7 +8,14 @@
 
 struct proc_stat {
     char state;
+    pid_t parent;
+    uint64_t minor_faults;
+    uint64_t major_faults;
+    uint64_t user_ticks;
+    uint64_t system_ticks;
     uint64_t threads;
+    uint64_t virtual_bytes;
+    uint64_t resident_pages;
     uint64_t start_ticks; /* Since boot. With the pid, it identifies a process. */
 };
 

@@ -5,6 +5,7 @@
 #include "sources/host.h"
 #include "sources/nvml/source.h"
 #include "sources/process_resource.h"
+#include "sources/system/source.h"
 #include "store/exposure.h"
 #include "store/history.h"
 
@@ -25,6 +26,7 @@ struct collector {
     struct store *store;
     struct cuda_source *cuda;
     struct nvml_source *nvml;
+    struct system_source *system;
     struct history history;
     uint64_t opened_ns;
 };
@@ -54,6 +56,8 @@ int collector_open(struct collector **out, struct event_base *base, const struct
         (struct collector){ .run = run, .store = store, .opened_ns = clock_monotonic_ns() };
     describe_start(collector);
     int err = nvml_source_open(&collector->nvml, run, store);
+    if (!err)
+        err = system_source_open(&collector->system, run->workload, store);
     if (err || (err = cuda_source_open(&collector->cuda, base, run, store))) {
         collector_close(collector);
         return err;
@@ -68,6 +72,7 @@ void collector_close(struct collector *collector)
         return;
     cuda_source_close(collector->cuda);
     nvml_source_close(collector->nvml);
+    system_source_close(collector->system);
     history_clear(&collector->history);
     free(collector);
 }
@@ -113,6 +118,7 @@ void collector_sample(struct collector *collector)
     host_sample(collector->store);
     process_resource_sample_root(collector->store, collector->run->workload,
                                  collector->run->settings->command);
+    system_source_sample(collector->system, cuda_source_gpus(collector->cuda));
     history_add(&collector->history, collector_current(collector), clock_unix_ns());
 }
 
@@ -157,6 +163,7 @@ size_t collector_finish(struct collector *collector, const int *wait_status)
     if (collector->run->settings->output)
         nvml_source_read_last(collector->nvml, cuda_source_gpus(collector->cuda));
     host_sample(store);
+    system_source_sample_last(collector->system);
     check_for_nobody(collector, true);
     count_own_losses(collector);
 

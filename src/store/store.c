@@ -39,12 +39,20 @@ void store_add(struct store *store, enum metric metric, const struct tags *tags,
     series_add_number(series_of(&store->metrics, metric, tags), value);
 }
 
+void store_add_tagged(struct store *store, enum metric metric, const struct tags *tags,
+                      const char *key, const char *word, long double value)
+{
+    struct tags all = { 0 };
+    if (tags)
+        tags_set_all(&all, tags);
+    tags_set(&all, key, word);
+    store_add(store, metric, &all, value);
+    tags_clear(&all);
+}
+
 void store_count_lost(struct store *store, const char *reason, uint64_t count)
 {
-    struct tags tags = { 0 };
-    tags_set(&tags, "reason", reason);
-    store_add(store, M_graphsignal_lost_records, &tags, count);
-    tags_clear(&tags);
+    store_add_tagged(store, M_graphsignal_lost_records, NULL, "reason", reason, count);
 }
 
 static bool has_tag(const struct series *series, const void *context)

@@ -36,6 +36,9 @@ int store_copy_description(struct store *store, const struct store *source);
 /* Sets a gauge or a counter. `tags` may be NULL. */
 void store_set(struct store *store, enum metric metric, const struct tags *tags, long double value);
 void store_add(struct store *store, enum metric metric, const struct tags *tags, long double value);
+/* The same, with one tag more. */
+void store_add_tagged(struct store *store, enum metric metric, const struct tags *tags,
+                      const char *key, const char *word, long double value);
 /* Adds to graphsignal_lost_records. Adding 0 makes the reason appear. */
 void store_count_lost(struct store *store, const char *reason, uint64_t count);
 

@@ -11,9 +11,9 @@ def test_the_manual_lists_exactly_the_metrics_of_the_code():
         re.findall(r"^METRIC\((\w+),", (ROOT / "src/store/metrics.def").read_text(), re.M)
     )
     manual = (ROOT / "docs/metrics.md").read_text()
-    assert set(re.findall(r"`((?:cuda|gpu|nvtx|graphsignal)_\w+)`", manual)) == defined | {
-        "nvtx_range"
-    }  # A loss.
+    assert set(
+        re.findall(r"`((?:cuda|gpu|nvtx|graphsignal|process|host(?!_to)|cgroup|nic)_\w+)`", manual)
+    ) == defined | {"nvtx_range"}  # A loss.
 
 
 def test_the_manual_lists_every_option_of_run(build):

@@ -59,7 +59,8 @@ def test_the_shape_of_signals(launch):
     assert order == sorted(order)
     for metric in signals["metrics"]:
         assert set(metric) == {"name", "type", "tags", "stats", "updated_ns"}
-        assert list(metric["stats"]) == [{"gauge": "value", "counter": "total"}[metric["type"]]]
+        keys = {"gauge": "value", "counter": "total", "profile": "frames"}
+        assert list(metric["stats"]) == [keys[metric["type"]]]
         assert signals["start_ns"] <= metric["updated_ns"] <= signals["payload_ns"]
     assert signals.losses() == {}
 

@@ -1,7 +1,7 @@
 #include "sources/cuda/leak.h"
 
 #include "base/clock.h"
-#include "sources/memory_limit.h"
+#include "sources/system/cgroup.h"
 
 #define MIB (UINT64_C(1) << 20)
 /* Judged at this size, and again each time that it has doubled. */
@@ -22,7 +22,7 @@ void leak_publish(struct leak *leak, const struct ledger_status *status, const s
     *leak = (struct leak){ status->leaked_bytes, status->elapsed_ns };
 
     uint64_t headroom;
-    if (!memory_limit_headroom(&headroom))
+    if (!cgroup_memory_headroom(&headroom))
         return;
     double hours_left = (double)headroom / (per_hour * (double)MAX(processes, 1));
     if (hours_left > HARMLESS_HOURS)
