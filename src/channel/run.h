@@ -3,6 +3,7 @@
 #define CHANNEL_RUN_H
 
 #include "channel/channel.h"
+#include "channel/console.h"
 #include "channel/settings.h"
 
 struct run {
@@ -14,6 +15,7 @@ struct run {
     pid_t workload;
     unsigned restarts;        /* How many sidecars came before this one. */
     const char *cannot_trace; /* Why the library is not injected, or NULL. */
+    struct console_stream console[CONSOLE_STREAMS];
     int http_socket;
     int channel_socket;
     int launcher_socket;

@@ -41,6 +41,7 @@ struct settings {
     bool paused;
     bool nvtx;
     bool gpm;
+    bool console;
     uint64_t metrics_frames; /* Of one profile, in /metrics. */
 };
 

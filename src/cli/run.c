@@ -21,6 +21,7 @@ enum {
     SUMMARY,
     NO_SUMMARY,
     NO_GPM,
+    NO_CONSOLE,
     METRICS_FRAMES,
     METRICS_PORT,
     DCGM_EXPORTER,
@@ -47,6 +48,8 @@ static const struct option options[OPTION_COUNT] = {
                   "Print a summary at the end; default on a terminal" },
     [NO_SUMMARY] = { "--no-summary", NULL, NULL, NULL, "Print none" },
     [NO_GPM] = { "--no-gpm", NULL, NULL, NULL, "Leave the GPU's activity counters to DCGM" },
+    [NO_CONSOLE] = { "--no-console", NULL, NULL, "GRAPHSIGNAL_NO_CONSOLE",
+                     "Do not look for errors in the command's output" },
     [METRICS_FRAMES] = { "--metrics-frames", NULL, "N", "GRAPHSIGNAL_METRICS_FRAMES",
                          "Most series for one profile in /metrics; default 200" },
     [METRICS_PORT] = { "--metrics-port", NULL, "PORT", NULL, NULL },
@@ -114,6 +117,7 @@ static bool read_settings(const struct option_value *values, struct settings *se
     settings->summary = !values[NO_SUMMARY].text && (values[SUMMARY].text || isatty(STDERR_FILENO));
     settings->paused = values[PAUSED].text != NULL;
     settings->nvtx = values[NVTX].text != NULL;
+    settings->console = !values[NO_CONSOLE].text;
     settings->gpm = !values[NO_GPM].text;
     for (int i = METRICS_PORT; i <= ROCM_KERNEL_TRACE; i++)
         if (values[i].text)

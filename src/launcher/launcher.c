@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/random.h"
+#include "launcher/console.h"
 #include "launcher/environment.h"
 #include "launcher/listener.h"
 #include "launcher/sidecar_keeper.h"
@@ -23,6 +24,7 @@ struct launcher {
     struct run run;
     struct sidecar_keeper keeper;
     struct witness witness;
+    struct console console;
 };
 
 /* Lets a blocked signal act on us as it does by default. */
@@ -142,16 +144,25 @@ int launcher_run(const struct settings *settings, sidecar_function *run_sidecar)
         log_message("%s", run->cannot_trace);
     signal(SIGPIPE, on_broken_pipe);
 
-    int exit_status = workload_start(settings->command, &run->workload);
+    console_open(&launcher.console, run);
+    int exit_status =
+        workload_start(settings->command, launcher.console.replacements, &run->workload);
     if (exit_status)
         return exit_status;
     /* A pipe that the workload closes must be closed for its reader too. */
-    fd_close_inherited((int[]){ run->http_socket, run->channel_socket }, 2, STDERR_FILENO);
+    int kept[] = { run->http_socket,
+                   run->channel_socket,
+                   run->console[0].file,
+                   run->console[1].file,
+                   launcher.console.relays[0].socket,
+                   launcher.console.relays[1].socket };
+    fd_close_inherited(kept, COUNT_OF(kept), STDERR_FILENO);
     witness_start(&launcher.witness, settings->command);
     sidecar_keeper_start(&launcher.keeper, run, run_sidecar);
 
     int wait_status = supervise(&launcher);
     witness_stop(&launcher.witness);
+    console_catch_up(&launcher.console);
     sidecar_keeper_finish(&launcher.keeper, wait_status);
     return end_like(wait_status);
 }

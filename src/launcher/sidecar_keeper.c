@@ -33,7 +33,9 @@ static _Noreturn void become_sidecar(struct sidecar_keeper *keeper, int socket)
      */
     setsid();
     title_set("graphsignal-sidecar", NULL);
-    fd_close_inherited((int[]){ socket, run->http_socket, run->channel_socket }, 3,
+    int kept[] = { socket, run->http_socket, run->channel_socket, run->console[0].file,
+                   run->console[1].file };
+    fd_close_inherited(kept, COUNT_OF(kept),
                        log_debug_enabled() ? STDERR_FILENO : STDERR_FILENO + 1);
     keeper->run_sidecar(run);
     _exit(1);

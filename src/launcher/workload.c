@@ -70,7 +70,7 @@ static int execute(char **command)
     return err;
 }
 
-int workload_start(char **command, pid_t *pid)
+int workload_start(char **command, const int outputs[2], pid_t *pid)
 {
     sigset_t all, mask;
     sigfillset(&all);
@@ -89,6 +89,9 @@ int workload_start(char **command, pid_t *pid)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
         if (getppid() != launcher)
             raise(SIGTERM);
+        for (int i = 0; i < 2; i++)
+            if (outputs[i] >= 0)
+                dup2(outputs[i], STDOUT_FILENO + i);
         sigprocmask(SIG_SETMASK, &mask, NULL);
         err = execute(command);
         channel_send(sockets[1], &err, sizeof(err), -1);

@@ -6,8 +6,9 @@
 
 /*
  * Blocks all of our signals; the command gets the mask and the dispositions that we came with.
+ * `outputs` replace its stdout and stderr, unless they are -1.
  * Returns 0, or says why it did not start and returns the status to exit with: 126 or 127.
  */
-int workload_start(char **command, pid_t *pid);
+int workload_start(char **command, const int outputs[2], pid_t *pid);
 
 #endif

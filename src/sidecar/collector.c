@@ -1,6 +1,7 @@
 #include "sidecar/collector.h"
 
 #include "base/clock.h"
+#include "sources/console/source.h"
 #include "sources/cuda/source.h"
 #include "sources/host.h"
 #include "sources/nvml/source.h"
@@ -27,6 +28,7 @@ struct collector {
     struct cuda_source *cuda;
     struct nvml_source *nvml;
     struct system_source *system;
+    struct console_source *console;
     struct history history;
     uint64_t opened_ns;
 };
@@ -58,6 +60,8 @@ int collector_open(struct collector **out, struct event_base *base, const struct
     int err = nvml_source_open(&collector->nvml, run, store);
     if (!err)
         err = system_source_open(&collector->system, run->workload, store);
+    if (!err)
+        err = console_source_open(&collector->console, base, run, store);
     if (err || (err = cuda_source_open(&collector->cuda, base, run, store))) {
         collector_close(collector);
         return err;
@@ -73,6 +77,7 @@ void collector_close(struct collector *collector)
     cuda_source_close(collector->cuda);
     nvml_source_close(collector->nvml);
     system_source_close(collector->system);
+    console_source_close(collector->console);
     history_clear(&collector->history);
     free(collector);
 }
@@ -165,6 +170,7 @@ size_t collector_finish(struct collector *collector, const int *wait_status)
     host_sample(store);
     system_source_sample_last(collector->system);
     check_for_nobody(collector, true);
+    console_source_read_last(collector->console);
     count_own_losses(collector);
 
     if (running)

@@ -25,6 +25,18 @@ static char *copy_cut(const char *text, size_t most)
     return text ? strndup(text, utf8_prefix_size(text, most)) : NULL;
 }
 
+static void keep_served(struct list *errors)
+{
+    if (errors->count <= ERRORS_SERVED)
+        return;
+    void **last_unserved = &errors->items[errors->count - ERRORS_SERVED - 1];
+    struct error *error = *last_unserved;
+    if (error->stays) {
+        last_unserved[0] = last_unserved[1];
+        last_unserved[1] = error;
+    }
+}
+
 void errors_add_copy(struct list *errors, const struct error *source)
 {
     struct error *error = calloc(1, sizeof(*error));
@@ -37,8 +49,37 @@ void errors_add_copy(struct list *errors, const struct error *source)
     tags_set_all(&error->tags, &source->tags);
     if (!error->message || list_add(errors, error) < 0)
         free_error(error);
+    keep_served(errors);
     if (errors->count > ERRORS_KEPT)
         free_error(list_remove_at(errors, 0));
+}
+
+static bool is_same_text(const char *left, const char *right)
+{
+    return left && right ? strcmp(left, right) == 0 : left == right;
+}
+
+bool errors_fold(struct list *errors, const struct error *repeat)
+{
+    for (size_t i = errors->count; i-- > 0;) {
+        struct error *error = errors->items[i];
+        if (is_same_text(error->message, repeat->message) &&
+            is_same_text(error->exception, repeat->exception)) {
+            const char *repeats = tags_get(&error->tags, "repeats");
+            tags_set_number(&error->tags, "repeats",
+                            1 + (repeats ? strtoll(repeats, NULL, 10) : 0));
+            return true;
+        }
+        if (error->stays) /* Those before it are of an earlier burst. */
+            break;
+    }
+    return false;
+}
+
+void errors_keep_latest(struct list *errors)
+{
+    for (size_t i = 0; i < errors->count; i++)
+        ((struct error *)errors->items[i])->stays = i + 1 == errors->count;
 }
 
 void errors_add(struct list *errors, enum error_level level, const struct tags *tags,

@@ -20,12 +20,17 @@ struct error {
     char *exception; /* Or NULL. */
     uint64_t log_ns;
     struct tags tags;
+    bool stays; /* See errors_keep_latest(). */
 };
 
 void errors_add(struct list *errors, enum error_level level, const struct tags *tags,
                 const char *message);
 /* Keeps its time and exception. */
 void errors_add_copy(struct list *errors, const struct error *source);
+/* If the list has one with the same text, raises that one's tag `repeats` and returns true. */
+bool errors_fold(struct list *errors, const struct error *repeat);
+/* Keeps the latest among those that are served, as the oldest of them, until the next call. */
+void errors_keep_latest(struct list *errors);
 
 /*
  * What the profiler has to say about itself. A message that is in the list already is not added

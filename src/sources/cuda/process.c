@@ -75,6 +75,11 @@ void cuda_process_close(struct cuda_process *process)
     free(process);
 }
 
+pid_t cuda_process_pid(const struct cuda_process *process)
+{
+    return process->pid;
+}
+
 const struct tags *cuda_process_tags(const struct cuda_process *process)
 {
     return &process->tags;
@@ -252,4 +257,11 @@ bool cuda_process_has_ended(struct cuda_process *process, bool connected, uint64
         process->heartbeat_seen_ns = now;
     process->heartbeat = heartbeat;
     return now - process->heartbeat_seen_ns > silence_ns;
+}
+
+bool cuda_process_has_died(struct cuda_process *process)
+{
+    struct proc_stat stat;
+    return !ledger_reader_flushed(process->reader) &&
+           (proc_read_stat(process->pid, &stat) < 0 || !proc_is_alive(&stat));
 }

@@ -29,8 +29,11 @@ void cuda_process_finish(struct cuda_process *process, struct store *store, stru
  * process has exec'd if its ledger then stays silent for `silence_ns`.
  */
 bool cuda_process_has_ended(struct cuda_process *process, bool connected, uint64_t silence_ns);
+/* Of one that has ended: whether it is gone without having run its exit handlers. */
+bool cuda_process_has_died(struct cuda_process *process);
 /* As last read. */
 const struct ledger_status *cuda_process_status(const struct cuda_process *process);
+pid_t cuda_process_pid(const struct cuda_process *process);
 /* Its pid and rank tags. */
 const struct tags *cuda_process_tags(const struct cuda_process *process);
 

@@ -17,12 +17,14 @@
 #define DRAIN_BUSY_NS (20 * NS_PER_MS)
 #define BUSY_EVENTS_PER_S 100000
 #define LOSS_NO_LEDGER "no_ledger"
+#define FIRST_DEATH "the first CUDA process to end abruptly, by a signal or _exit, was "
 
 struct member {
     struct cuda_source *source;
     struct cuda_process *process;
     uint64_t ledger_id;
     struct event *connection; /* NULL while there is none. */
+    uint64_t disconnected_ns;
 };
 
 struct cuda_source {
@@ -37,6 +39,7 @@ struct cuda_source {
     struct list finished; /* Their tags, oldest first. */
     struct gpu_users gpus;
     bool saw_process;
+    uint64_t first_death_ns; /* 0: none yet. */
 };
 
 static void disconnect(struct member *member)
@@ -47,6 +50,7 @@ static void disconnect(struct member *member)
     event_free(member->connection);
     close(socket);
     member->connection = NULL;
+    member->disconnected_ns = clock_monotonic_ns();
 }
 
 static void free_member(struct member *member)
@@ -100,6 +104,24 @@ static bool has_cuda(const struct member *member)
     return cuda_process_status(member->process)->has_cuda;
 }
 
+/* Deaths are not noticed in their order, but sockets close in it. The command's is its outcome. */
+static void report_if_first_death(struct member *member)
+{
+    struct cuda_source *source = member->source;
+    pid_t pid = cuda_process_pid(member->process);
+    disconnect(member);
+    if (pid == source->run->workload || !has_cuda(member) ||
+        !cuda_process_has_died(member->process) ||
+        (source->first_death_ns && source->first_death_ns <= member->disconnected_ns))
+        return;
+    source->first_death_ns = member->disconnected_ns;
+    const struct tags *tags = cuda_process_tags(member->process);
+    const char *rank = tags_get(tags, "process.rank");
+    errors_retract_own(&source->store->errors, FIRST_DEATH);
+    errors_add_own(&source->store->errors, LEVEL_WARNING, tags, FIRST_DEATH "%d%s%s", (int)pid,
+                   rank ? ", rank " : "", rank ? rank : "");
+}
+
 static bool finish_if_ended(struct member *member, uint64_t silence_ns)
 {
     struct cuda_source *source = member->source;
@@ -107,6 +129,7 @@ static bool finish_if_ended(struct member *member, uint64_t silence_ns)
         return false;
     cuda_process_finish(member->process, source->store, &source->gpus);
     source->saw_process |= has_cuda(member);
+    report_if_first_death(member);
     list_remove(&source->members, member);
     remember_finished(source, cuda_process_tags(member->process));
     free_member(member);
@@ -179,7 +202,7 @@ static struct member *add_member(struct cuda_source *source, const struct visito
         free(member);
         return NULL;
     }
-    *member = (struct member){ source, process, visitor->hello.ledger_id, NULL };
+    *member = (struct member){ source, process, visitor->hello.ledger_id, NULL, 0 };
     struct budget *budget = &source->store->budget;
     budget->processes = MAX(budget->processes, source->members.count);
     if (!event_pending(source->drain, EV_TIMEOUT, NULL))
