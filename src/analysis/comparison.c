@@ -15,6 +15,7 @@
 #define LEAST_NOISE_ON_HOST 0.1
 #define SAME_CLOCK 0.02
 #define SIGNIFICANT_SHARE 0.01
+#define FEW_COMMON_ROWS 0.1
 
 static bool is_selected(const struct comparison *comparison, const struct row *row)
 {
@@ -206,23 +207,73 @@ static bool modes_differ(const struct comparison *comparison)
     return before && after && strcmp(before, after) != 0;
 }
 
-static void find_failures(struct comparison *comparison)
+/* The rows that only one run has, and those that both have. */
+struct turnover {
+    double ns[SIDES];
+    const struct row *heaviest[SIDES];
+    double common_ns;       /* Before. */
+    double common_grown_ns; /* The same, at the second run's numbers of calls. */
+};
+
+static void add_to_turnover(struct turnover *turnover, const struct change *change)
+{
+    const struct row *before = change->rows[BEFORE], *after = change->rows[AFTER];
+    if (before && after && !isnan(change->noise)) {
+        turnover->common_ns += own_ns(before);
+        turnover->common_grown_ns += own_ns(before) * after->calls / before->calls;
+    } else if (!(before && after) && change->beyond_noise) {
+        enum side side = before ? BEFORE : AFTER;
+        const struct row *row = change->rows[side];
+        turnover->ns[side] += own_ns(row);
+        if (!turnover->heaviest[side] || row->ns > turnover->heaviest[side]->ns)
+            turnover->heaviest[side] = row;
+    }
+}
+
+/* How many times as much work the second run did. A few common rows may be just its set-up. */
+static double length_ratio(const struct turnover *turnover)
+{
+    const struct row *went = turnover->heaviest[BEFORE], *appeared = turnover->heaviest[AFTER];
+    if (went && appeared && turnover->common_ns < FEW_COMMON_ROWS * turnover->ns[BEFORE])
+        return ratio(appeared->calls, went->calls);
+    return ratio(turnover->common_grown_ns, turnover->common_ns);
+}
+
+static struct turnover find_turnover(const struct comparison *comparison)
+{
+    struct turnover turnover = { 0 };
+    const struct list *lists[] = { &comparison->kernels, &comparison->graphs };
+    for (size_t list = 0; list < COUNT_OF(lists) && !modes_differ(comparison); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            add_to_turnover(&turnover, lists[list]->items[i]);
+    return turnover;
+}
+
+/* What the rows that appeared take beyond those that went, in a run as long as the first. */
+static double added_ns_of(const struct turnover *turnover)
+{
+    return ratio(turnover->ns[AFTER], length_ratio(turnover)) - turnover->ns[BEFORE];
+}
+
+/* Until now the total is that of the common rows alone. */
+static void add_to_total(struct change *total, const struct turnover *turnover)
+{
+    double added_ns = added_ns_of(turnover);
+    if (isnan(added_ns) || added_ns == 0 || isnan(total->change))
+        return;
+    total->change = (total->change * turnover->common_ns + added_ns) /
+                    (turnover->common_ns + turnover->ns[BEFORE]);
+    total->beyond_noise = fabs(total->change) > total->noise;
+}
+
+static void find_failures(struct comparison *comparison, double added_share)
 {
     const struct comparison_rules *rules = &comparison->rules;
     struct list *lists[] = { &comparison->kernels, &comparison->graphs };
-    double added_share = 0; /* New work that does not just replace work that went. */
-    for (size_t list = 0; list < COUNT_OF(lists); list++) {
-        for (size_t i = 0; i < lists[list]->count; i++) {
-            const struct change *change = lists[list]->items[i];
-            if (change->beyond_noise && !(change->rows[BEFORE] && change->rows[AFTER]))
-                added_share +=
-                    change->rows[AFTER] ? change->shares[AFTER] : -change->shares[BEFORE];
-        }
-    }
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
         for (size_t i = 0; i < lists[list]->count; i++) {
             struct change *change = lists[list]->items[i];
-            bool appeared = !change->rows[BEFORE] && !modes_differ(comparison);
+            bool appeared = !change->rows[BEFORE];
             change->fails = change->beyond_noise &&
                             (appeared ? added_share : change->change) > rules->fail_above &&
                             (rules->glob || larger_share(change) >= SIGNIFICANT_SHARE);
@@ -379,7 +430,9 @@ int comparison_make(struct comparison *comparison, const struct store stores[SID
 
     sum_up(comparison, NULL, &comparison->total);
     err = add_categories(comparison);
-    find_failures(comparison);
+    struct turnover turnover = find_turnover(comparison);
+    add_to_total(&comparison->total, &turnover);
+    find_failures(comparison, summary_share(before, added_ns_of(&turnover)));
     add_caveats(comparison);
     list_sort(&comparison->categories, compare_changes);
     list_sort(&comparison->kernels, compare_changes);

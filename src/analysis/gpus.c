@@ -104,9 +104,17 @@ static struct gaps recurring_gaps(const struct histogram *histogram)
     return gaps;
 }
 
+/* Totals advance by the second, so a window may hold the work of more time than it lasts. */
+static double traced_time(const struct store *store, const struct series *series)
+{
+    const struct series *traced = sibling_of(store, series, M_cuda_traced_nanoseconds);
+    double window_ns = run_duration_ns(store) * coverage_of(store, series);
+    return traced ? fmax(window_ns, (double)traced->number) : window_ns;
+}
+
 static void measure_span(struct gpu *gpu, const struct store *store)
 {
-    double traced_ns = run_duration_ns(store) * coverage_of(store, gpu->busiest);
+    double traced_ns = traced_time(store, gpu->busiest);
     gpu->shared = gpu->busiest->number < SOLE_USER_SHARE * gpu->busy_ns;
     if (gpu->shared) {
         gpu->span_ns = fmax(traced_ns, gpu->busy_ns);

@@ -5,11 +5,14 @@
 #include <ctype.h>
 #include <errno.h>
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* The demangler takes stack in proportion to its input. */
 #define LONGEST_DEMANGLED 8192
+/* Each back reference in a name can double its length. */
+#define LONGEST_EXPANSION 262144
 #define ANONYMOUS "(anonymous namespace)"
 #define LAMBDA "::{lambda("
 #define CALL_OPERATOR "::operator()"
@@ -98,11 +101,40 @@ static char *rewrite(void (*add)(struct text *, const char *), const char *name)
     return text.data;
 }
 
+struct demangling {
+    struct text name;
+    jmp_buf too_long;
+};
+
+static void add_piece(const char *piece, size_t size, void *context)
+{
+    struct demangling *demangling = context;
+    text_add_bytes(&demangling->name, piece, size);
+    /* The demangler has no way to be stopped, and keeps all its state on the stack. */
+    if (demangling->name.failed || demangling->name.length > LONGEST_EXPANSION)
+        longjmp(demangling->too_long, 1);
+}
+
+static bool expand(const char *raw, struct demangling *demangling)
+{
+    if (setjmp(demangling->too_long))
+        return false;
+    return cplus_demangle_v3_callback(raw, DMGL_NO_RECURSE_LIMIT, add_piece, demangling);
+}
+
+/* NULL if it is no C++ name, or too long. */
+static char *demangle(const char *raw)
+{
+    struct demangling demangling = { 0 };
+    if (string_starts_with(raw, "_Z") && strlen(raw) <= LONGEST_DEMANGLED &&
+        !expand(raw, &demangling))
+        text_clear(&demangling.name);
+    return demangling.name.data;
+}
+
 int symbol_describe(struct symbol *symbol, const char *raw)
 {
-    char *name = NULL;
-    if (string_starts_with(raw, "_Z") && strlen(raw) <= LONGEST_DEMANGLED)
-        name = cplus_demangle_v3(raw, DMGL_NO_RECURSE_LIMIT);
+    char *name = demangle(raw);
     symbol->function = name ? rewrite(add_function, name) : strdup(raw);
     symbol->short_name = name ? rewrite(add_short_name, name) : strdup(raw);
     symbol->category = category_guess(name ? name : raw);

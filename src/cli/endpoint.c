@@ -7,6 +7,7 @@
 #include <event2/event.h>
 #include <event2/http.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,14 +32,15 @@ void endpoint_from_address(struct endpoint *endpoint, const char *host, uint16_t
     *endpoint = (struct endpoint){ .port = port,
                                    .max_bytes = DOCUMENT_MAX_BYTES,
                                    .timeout_ms = ENDPOINT_TIMEOUT_MS };
-    string_copy(endpoint->host, sizeof(endpoint->host), host);
+    bool bare_ipv6 = strchr(host, ':') && host[0] != '[';
+    snprintf(endpoint->host, sizeof(endpoint->host), bare_ipv6 ? "[%s]" : "%s", host);
 }
 
 void endpoint_from_run(struct endpoint *endpoint, const struct live_run *run)
 {
-    bool anywhere = strcmp(run->answer.host, "0.0.0.0") == 0;
-    endpoint_from_address(endpoint, anywhere ? DEFAULT_LISTEN_HOST : run->answer.host,
-                          run->answer.port);
+    const char *host = run->answer.host;
+    host = strcmp(host, "0.0.0.0") == 0 ? DEFAULT_LISTEN_HOST : strcmp(host, "::") ? host : "::1";
+    endpoint_from_address(endpoint, host, run->answer.port);
 }
 
 bool endpoint_from_url(struct endpoint *endpoint, const char *url, struct text *problem)

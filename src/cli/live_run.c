@@ -44,10 +44,14 @@ bool live_run_ask(struct live_run *run, enum request request, enum graph_mode mo
 static bool pick_by_pid(struct live_run *run, const struct channel *found, size_t count, pid_t pid)
 {
     /* The launchers first, since their pids are known without asking any run. */
-    for (size_t i = 0; i < 2 * count; i++) {
-        run->channel = found[i % count];
-        if (i < count ? channel_launcher(&run->channel) == pid
-                      : !exchange(run, REQUEST_DESCRIBE, 0) && run->answer.workload == pid)
+    for (size_t i = 0; i < count; i++) {
+        run->channel = found[i];
+        if (channel_launcher(&run->channel) == pid)
+            return true;
+    }
+    for (size_t i = 0; i < count; i++) {
+        run->channel = found[i];
+        if (!exchange(run, REQUEST_DESCRIBE, 0) && run->answer.workload == pid)
             return true;
     }
     log_message("pid %d is neither a graphsignal-run of yours nor the command of one", (int)pid);

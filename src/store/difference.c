@@ -1,6 +1,9 @@
 #include "store/difference.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 /* An extreme that did not move in the interval may be from before it, and is only a bound. */
@@ -52,20 +55,22 @@ static long double number_of(const struct store *store, enum metric metric, cons
     return series ? series->number : 0;
 }
 
-static void narrow_coverage(struct series *coverage, const struct store *later,
-                            const struct store *earlier)
+/* NaN if the process did not publish in the interval. */
+static long double coverage_between(const struct series *coverage, const struct store *later,
+                                    const struct store *earlier)
 {
     const struct tags *tags = &coverage->tags;
     if (!series_find(&earlier->metrics, M_cuda_trace_coverage, tags))
-        return;
+        return coverage->number;
     long double traced = number_of(later, M_cuda_traced_nanoseconds, tags);
     long double old_traced = number_of(earlier, M_cuda_traced_nanoseconds, tags);
     long double old_coverage = number_of(earlier, M_cuda_trace_coverage, tags);
+    if (traced < old_traced) /* It has started anew. */
+        return coverage->number;
     long double elapsed = coverage->number > 0 && old_coverage > 0
                               ? traced / coverage->number - old_traced / old_coverage
                               : (long double)store_end_ns(later) - store_end_ns(earlier);
-    if (elapsed > 0 && traced >= old_traced)
-        coverage->number = MIN(1, (traced - old_traced) / elapsed);
+    return elapsed >= NS_PER_MS ? MIN(1, (traced - old_traced) / elapsed) : NAN;
 }
 
 /* The driver's totals began before the run, so they say nothing without an earlier reading. */
@@ -99,15 +104,19 @@ int store_difference(const struct store *later, const struct store *earlier, str
                                "what those did in this interval is left out");
             continue;
         }
+        if (series_is(source, M_cuda_trace_coverage)) {
+            long double coverage = coverage_between(source, later, earlier);
+            if (!isnan(coverage))
+                store_set(out, M_cuda_trace_coverage, &source->tags, coverage);
+            continue;
+        }
         struct series *series =
             series_named(&out->metrics, source->name, source->type, &source->tags);
         if (!series)
             return -ENOMEM;
         series_add_all(series, source);
         series->updated_ns = source->updated_ns;
-        if (series_is(series, M_cuda_trace_coverage))
-            narrow_coverage(series, later, earlier);
-        else if (old && series->type != METRIC_GAUGE)
+        if (old && series->type != METRIC_GAUGE)
             subtract_series(series, old);
     }
     return err;

@@ -81,6 +81,18 @@ def test_new_work_fails_unless_it_replaces_other_work(diff):
     assert diff(program(), new, status=1)["kernels"][0]["name"] == "new"
 
 
+@pytest.mark.parametrize("steps", [300, 1000, 5000])
+def test_a_graph_of_another_structure_is_judged_by_its_time_per_replay(diff, steps):
+    def decoder(name, steps, replay_ms):
+        return Document().process(
+            [frame("init", 100, 10 * US)], [frame(name, steps, replay_ms * MS)]
+        )
+
+    assert not diff(decoder("old", 1000, 1), decoder("new", steps, 1))["failed"]
+    result = diff(decoder("old", 1000, 1), decoder("new", steps, 9), status=1)
+    assert result["total"]["change"] == pytest.approx(8, rel=0.01)
+
+
 def test_another_gpu_and_mode_are_warned_of(diff):
     other = Document().gpu(name="NVIDIA H100").process([frame("gemm", 100, MS)], mode=1)
     assert diff(program(), other)["warned"] == ["gpu", "mode"]

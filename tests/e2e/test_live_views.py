@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -145,3 +146,18 @@ def test_trace_saves_the_last_seconds(cuda, tmp_path):
     graphsignal("trace", "--pid", run.process.pid, "--last=2m", "-o", tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert [event["name"] for event in events].count("add") == 4
+
+
+def has_ipv6():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return False
+    return True
+
+
+@pytest.mark.skipif(not has_ipv6(), reason="this machine has no IPv6 loopback")
+def test_report_finds_a_run_that_listens_on_ipv6(cuda):
+    run = cuda("kernel add ns=500 count=40 ; wait stream", options=["--listen-host", "::1"])
+    assert run.port
+    wait_for(lambda: calls(report("--pid", run.process.pid)) == {"add": 40})

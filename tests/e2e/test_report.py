@@ -195,3 +195,17 @@ def test_text_stays_text(build):
     printable = "<b>\ufffd[31m\ufffd\ufffd%s%n é"
     assert document.shown(build=build).count(printable) == 5
     assert document.shown("--folded", build=build).count(printable) == 2
+
+
+@pytest.mark.sanitized
+def test_a_name_that_doubles_with_each_back_reference_stays_mangled(build):
+    digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+    name = "_Z1fI1AIiiE" + "".join(f"S0_IS{d}_S{d}_E" for d in digits[1:]) + "Evv"
+    result = Document().process([frame(name, 10, MS)]).report(build=build)
+    assert result["kernels"][0]["short_name"] == name
+
+
+def test_a_window_that_holds_more_work_than_time_is_not_busier_for_it():
+    document = Document(seconds=1).process([frame("k", 100, 9 * MS)], gaps={11 * MS: 100})
+    document.add("cuda_traced_nanoseconds", "counter", {"process.pid": "7"}, total=2000 * MS)
+    assert document.report()["busy_share"] == pytest.approx(0.45)

@@ -1,4 +1,4 @@
-#include "store/store.h"
+#include "store/difference.h"
 #include "unit.h"
 
 #include <math.h>
@@ -109,6 +109,32 @@ TEST(tags_that_join_to_the_same_text_stay_apart)
     store_clear(&store);
 }
 
+static void publish_coverage(struct store *store, double end_s, double traced_s, double coverage)
+{
+    store->end_ns = (uint64_t)(end_s * 1e9);
+    store_set(store, M_cuda_traced_nanoseconds, tags_of("1", NULL, NULL), traced_s * 1e9);
+    store_set(store, M_cuda_trace_coverage, tags_of("1", NULL, NULL), coverage);
+}
+
+TEST(an_interval_has_its_own_coverage_or_none)
+{
+    struct store first = { 0 }, later = { 0 }, part = { 0 };
+    publish_coverage(&first, 100, 10, 0.1);
+    publish_coverage(&later, 100.5, 10, 0.1);
+    assert_int_equal(store_difference(&later, &first, &part), 0);
+    assert_null(series_find(&part.metrics, M_cuda_trace_coverage, tags_of("1", NULL, NULL)));
+    store_clear(&part);
+
+    publish_coverage(&later, 200, 60, 0.3);
+    assert_int_equal(store_difference(&later, &first, &part), 0);
+    const struct series *coverage =
+        series_find(&part.metrics, M_cuda_trace_coverage, tags_of("1", NULL, NULL));
+    assert_true(fabsl(coverage->number - 0.5) < 1e-9);
+    store_clear(&part);
+    store_clear(&first);
+    store_clear(&later);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +143,7 @@ int main(void)
         cmocka_unit_test(frames_past_the_limit_merge_into_other),
         cmocka_unit_test(a_value_that_is_not_finite_changes_nothing),
         cmocka_unit_test(tags_that_join_to_the_same_text_stay_apart),
+        cmocka_unit_test(an_interval_has_its_own_coverage_or_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
