@@ -31,7 +31,11 @@ TARGETS = {
     (GRAPH, "launches"): setups.FLOOR,
     **{(setups.PEER_GRAPH, workload): GRAPH for workload in WORKLOADS},
 }
-PERIODS = 15
+# More than 1 narrows the intervals; less gives a quick look.
+LENGTH = float(os.environ.get("BENCH_LENGTH", 1))
+PERIODS = max(1, round(15 * LENGTH))
+POLLING_TURNS = max(1, round(8 * LENGTH))
+STARTS = max(1, round(3 * LENGTH))
 
 added = Table("Added time, with its 95% interval")
 tails = Table("99th-percentile step, ms")
@@ -57,7 +61,7 @@ def window_share(workers: paired.Workers, workload: str) -> paired.Estimate:
 
 def measure(workers: paired.Workers, rows: list[Setup], workload: str) -> None:
     title, steps, seconds = WORKLOADS[workload]
-    turns = workers.take_turns(rows, workload, steps, seconds)
+    turns = workers.take_turns(rows, workload, steps, seconds * LENGTH)
     print(f"{title}: {len(turns[BARE])} turns", file=sys.stderr)
     for row in rows:
         estimate = paired.added_time(turns[row], turns[BARE])
@@ -97,7 +101,7 @@ def measure_polling(workers: paired.Workers) -> None:
     sidecars = footprint.helpers_of(workers.all[PAUSED])
     sidecars = [pid for pid in sidecars if "sidecar" in Path(f"/proc/{pid}/cmdline").read_text()]
     turns: dict[int, list[paired.Burst]] = {signal.SIGSTOP: [], signal.SIGCONT: []}
-    for _ in range(8):
+    for _ in range(POLLING_TURNS):
         for number, bursts in turns.items():
             for pid in sidecars:
                 os.kill(pid, number)
@@ -127,9 +131,9 @@ def measure_pytorch(folder: Path) -> None:
 def measure_start_and_exit(launch_loop: list[str], folder: Path) -> None:
     shell = ["sh", "-c", "echo @ $$; cat"]
     for title, command in [("Start, exit ms", shell), ("With CUDA", launch_loop)]:
-        bare = footprint.start_and_exit_ms(BARE, command, folder, 3)
+        bare = footprint.start_and_exit_ms(BARE, command, folder, STARTS)
         for row in [GRAPH, PAUSED, setups.PEER_GRAPH]:
-            start, end = footprint.start_and_exit_ms(row, command, folder, 3)
+            start, end = footprint.start_and_exit_ms(row, command, folder, STARTS)
             costs.put(row.name, title, f"{start - bare[0]:+.0f}, {end - bare[1]:+.0f}")
 
 

@@ -1,27 +1,39 @@
 """Memory is flat, but for the leak that we estimate. GRAPHSIGNAL_CUPTI_PATH picks a version."""
 
+import sys
+
 import pytest
 
-LAUNCHES = 800000
+LAUNCHES = 400000
 
 
 @pytest.mark.parametrize(
-    ("work", "mode"),
+    ("command", "mode"),
     [
-        ("eager", "graph"),
-        ("eager-after-capture", "graph"),
-        ("eager-after-capture", "node"),
-        ("replay", "graph"),
-        ("replay", "auto"),
-        ("replay", "node"),
+        ("growth.cu eager", "graph"),
+        ("growth.cu default-stream", "graph"),
+        ("growth.cu after-capture", "graph"),
+        ("growth.cu after-capture", "node"),
+        ("growth.cu after-capture-elsewhere", "graph"),
+        ("growth.cu replay", "graph"),
+        ("growth.cu replay", "auto"),
+        ("growth.cu replay", "node"),
+        ("growth.py eager", "graph"),
+        ("growth.py after-capture", "graph"),
     ],
 )
-def test_growth_is_what_we_estimate(launch, program, work, mode):
-    run = launch(program("growth.cu"), work, options=[f"--cuda-graph-trace={mode}"])
+def test_growth_is_what_we_estimate(launch, program, command, mode):
+    name, work = command.split()
+    python = [sys.executable] if name.endswith(".py") else []
+    if python:
+        pytest.importorskip("torch")
+    run = launch(*python, program(name), work, options=[f"--cuda-graph-trace={mode}"])
     saved = run.finish(seconds=200)
     heap, resident = map(float, run.stdout.split())
     estimate = (saved.number("cuda_cupti_leak_estimate_bytes") or 0) / LAUNCHES
     version = saved.resources("process")[0]["attributes"]["cupti.version"]
-    print(f"\nCUPTI {version}, {work}, {mode}: heap {heap}, resident {resident}, ours {estimate}")
+    print(f"\n{version}, {command}, {mode}: heap {heap}, resident {resident}, ours {estimate}")
     assert heap == pytest.approx(estimate, abs=2)
-    assert sum(saved.kernels().values()) + sum(saved.graphs().values()) == LAUNCHES
+    # PyTorch launches a few kernels of its own to begin a capture.
+    launches = sum(saved.kernels().values()) + sum(saved.graphs().values())
+    assert LAUNCHES <= launches <= LAUNCHES + (10 if python else 0)

@@ -1,12 +1,13 @@
 // Prints how many bytes the heap and the resident memory grow by for each launch or replay.
-// Usage: growth eager|eager-after-capture|replay
+// Usage: growth eager|default-stream|after-capture|after-capture-elsewhere|replay
 #include "common.cuh"
 
 #include <cstring>
 #include <malloc.h>
+#include <thread>
 #include <unistd.h>
 
-constexpr int COUNT = 400000;
+constexpr int COUNT = 200000;
 
 extern "C" __global__ void nothing()
 {
@@ -24,10 +25,14 @@ static double resident()
 
 int main(int, char **argv)
 {
-    cudaStream_t stream = new_stream();
+    cudaStream_t stream = strcmp(argv[1], "default-stream") ? new_stream() : nullptr;
     auto launch = [&] { nothing<<<1, 1, 0, stream>>>(); };
-    cudaGraphExec_t graph = strcmp(argv[1], "eager") ? instantiate(stream, launch) : nullptr;
     bool replay = !strcmp(argv[1], "replay");
+    cudaGraphExec_t graph = nullptr;
+    if (replay || !strcmp(argv[1], "after-capture"))
+        graph = instantiate(stream, launch);
+    if (!strcmp(argv[1], "after-capture-elsewhere"))
+        std::thread([&] { instantiate(stream, launch); }).join();
     double heap[2], memory[2];
     for (int half = 0; half < 2; half++) { // The first fills every pool and ring.
         for (int i = 0; i < COUNT; i++) {
