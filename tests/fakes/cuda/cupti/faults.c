@@ -21,6 +21,12 @@ bool fake_cupti_fault(const char *name, uint64_t count)
         faults.hang_flush = count;
     else if (strcmp(name, "keep-buffers") == 0)
         faults.keep_buffers = count;
+    else if (strcmp(name, "guard-records") == 0)
+        faults.guard_records = count;
+    else if (strcmp(name, "odd-records") == 0)
+        faults.odd_records = count;
+    else if (strcmp(name, "unreadable-record") == 0)
+        faults.unreadable += count;
     else if (strcmp(name, "drop") == 0)
         faults.dropped += count;
     else if (strcmp(name, "foreign-buffer") == 0)

@@ -5,9 +5,13 @@
 #include "stand_in.h"
 
 extern struct faults {
-    _Atomic bool hang_flush;   /* A flush does not return while this is set. */
-    _Atomic bool keep_buffers; /* No buffer is given back while this is set. */
-    _Atomic uint64_t dropped;  /* Not yet reported. */
+    _Atomic bool hang_flush;    /* A flush does not return while this is set. */
+    _Atomic bool keep_buffers;  /* No buffer is given back while this is set. */
+    _Atomic bool guard_records; /* Each is read from a copy that ends at a page that faults. */
+    _Atomic bool
+        odd_records; /* Each follows one of a kind never asked for, and has device INT_MAX. */
+    _Atomic uint64_t unreadable; /* This many buffers end in a record that cannot be stepped to. */
+    _Atomic uint64_t dropped;    /* Not yet reported. */
 } faults;
 
 #endif

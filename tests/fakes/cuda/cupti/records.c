@@ -1,11 +1,16 @@
 #include "cupti/records.h"
 
 #include "cupti/buffers.h"
+#include "cupti/faults.h"
 #include "cupti/library.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* A record's reserved pointer holds its work's `ready_ns`. */
 #define LAYOUT(of_12, of_13, reserved)                                                             \
@@ -27,6 +32,8 @@ static const struct layout {
     [CUPTI_ACTIVITY_KIND_MEMSET] = LAYOUT(CUpti_ActivityMemset4, CUpti_ActivityMemset4, reserved0),
     [CUPTI_ACTIVITY_KIND_GRAPH_TRACE] =
         LAYOUT(CUpti_ActivityGraphTrace, CUpti_ActivityGraphTrace2, reserved),
+    [CUPTI_ACTIVITY_KIND_OVERHEAD] =
+        LAYOUT(CUpti_ActivityOverhead3, CUpti_ActivityOverhead3, overheadData),
 };
 
 /* Odd while the kind is on. */
@@ -68,17 +75,17 @@ static void fill(void *record, const struct fake_work *work)
         FILL_COMMON(set, work);
         set->memoryKind = work->variant;
         set->bytes = work->bytes;
+    } else if (work->kind == CUPTI_ACTIVITY_KIND_OVERHEAD) {
+        *(CUpti_ActivityOverhead3 *)record =
+            (CUpti_ActivityOverhead3){ .kind = work->kind, .start = work->start, .end = work->end };
     } else {
         CUpti_ActivityGraphTrace *replay = record;
         FILL_COMMON(replay, work);
     }
 }
 
-void records_write(const struct fake_work *work)
+static void write_record(const struct fake_work *work)
 {
-    /* For a graph the driver has looked, and a switch since then must not lose the replay. */
-    if (work->kind != CUPTI_ACTIVITY_KIND_GRAPH_TRACE && switches[work->kind] % 2 == 0)
-        return;
     size_t size = size_of(work->kind);
     uint8_t *record = buffers_begin_record(size, work->ready_ns);
     if (!record)
@@ -89,19 +96,69 @@ void records_write(const struct fake_work *work)
     buffers_end_record();
 }
 
-CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t valid_size, CUpti_Activity **record)
+static void write_oddly(struct fake_work work)
+{
+    write_record(&(struct fake_work){
+        .kind = CUPTI_ACTIVITY_KIND_OVERHEAD, .start = work.start, .end = work.end });
+    work.device = INT_MAX;
+    write_record(&work);
+}
+
+void records_write(const struct fake_work *work)
+{
+    /* For a graph the driver has looked, and a switch since then must not lose the replay. */
+    if (work->kind != CUPTI_ACTIVITY_KIND_GRAPH_TRACE && switches[work->kind] % 2 == 0)
+        return;
+    if (faults.odd_records)
+        write_oddly(*work);
+    else
+        write_record(work);
+}
+
+static bool step(uint8_t *buffer, size_t valid_size, CUpti_Activity **record)
 {
     uint8_t *next = *record ? (uint8_t *)*record + size_of((*record)->kind) : buffer;
     if (next >= buffer + valid_size)
-        return CUPTI_ERROR_MAX_LIMIT_REACHED;
+        return false;
     *record = (CUpti_Activity *)next;
-    return CUPTI_SUCCESS;
+    return true;
+}
+
+/* Buffers are completed one at a time, so one page serves all. */
+static bool step_guarded(uint8_t *buffer, size_t valid_size, CUpti_Activity **copy)
+{
+    static uint8_t *pages;
+    static CUpti_Activity *original;
+    size_t page = (size_t)getpagesize();
+    if (!pages) {
+        pages = mmap(NULL, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (pages == MAP_FAILED || mprotect(pages, page, PROT_READ | PROT_WRITE) < 0)
+            abort();
+    }
+    if (!*copy)
+        original = NULL;
+    if (!step(buffer, valid_size, &original))
+        return false;
+    size_t size = size_of(original->kind);
+    *copy = memcpy(pages + page - size, original, size);
+    return true;
+}
+
+CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t valid_size, CUpti_Activity **record)
+{
+    if (faults.guard_records ? step_guarded(buffer, valid_size, record)
+                             : step(buffer, valid_size, record))
+        return CUPTI_SUCCESS;
+    if (!faults.unreadable)
+        return CUPTI_ERROR_MAX_LIMIT_REACHED;
+    faults.unreadable--;
+    return CUPTI_ERROR_INVALID_KIND;
 }
 
 void records_cut_unfinished(uint8_t *buffer, size_t valid_size, uint64_t now_ns)
 {
     CUpti_Activity *record = NULL;
-    while (cuptiActivityGetNextRecord(buffer, valid_size, &record) == CUPTI_SUCCESS) {
+    while (step(buffer, valid_size, &record)) {
         const struct layout *layout = &layouts[record->kind];
         uint64_t ready_ns;
         memcpy(&ready_ns, (uint8_t *)record + layout->ready_offset, sizeof(ready_ns));

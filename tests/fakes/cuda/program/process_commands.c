@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,6 +42,16 @@ static void repeat(words arguments)
 {
     for (uint64_t left = script_number(arguments[0]); left; left--)
         script_run(arguments + 1);
+}
+
+static void repeat_paced(words arguments)
+{
+    uint64_t due_ns = clock_monotonic_ns();
+    for (uint64_t left = script_number(arguments[0]); left; left--) {
+        script_run(arguments + 2);
+        due_ns += script_number(arguments[1]) * NS_PER_MS;
+        clock_sleep((uint64_t)clock_ms_until(due_ns) * NS_PER_MS);
+    }
 }
 
 static void *run_thread(void *line)
@@ -74,14 +85,24 @@ static void run_in_background(words arguments)
     pthread_detach(start_thread(arguments));
 }
 
-static pid_t fork_child(words commands)
+static pid_t run_if_child(pid_t pid, words commands)
 {
-    pid_t pid = fork();
     if (pid == 0) {
         script_run(commands);
         exit(0);
     }
     return pid;
+}
+
+static pid_t fork_child(words commands)
+{
+    return run_if_child(fork(), commands);
+}
+
+/* Runs no fork handler. */
+static pid_t clone_child(words commands)
+{
+    return run_if_child((pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0), commands);
 }
 
 static pid_t spawn_child(words commands)
@@ -112,6 +133,11 @@ static void run_children(words arguments, pid_t (*start)(words commands))
 static void fork_children(words arguments)
 {
     run_children(arguments, fork_child);
+}
+
+static void clone_children(words arguments)
+{
+    run_children(arguments, clone_child);
 }
 
 static void spawn_children(words arguments)
@@ -154,6 +180,13 @@ static void open_file(words arguments)
             script_fail("cannot open %s: %s", arguments[0], strerror(errno));
 }
 
+static void become_user(words arguments)
+{
+    uid_t id = (uid_t)script_number(arguments[0]);
+    if (setgid(id) < 0 || setuid(id) < 0)
+        script_fail("cannot become user %u: %s", id, strerror(errno));
+}
+
 static void set_variable(words arguments)
 {
     setenv(arguments[0], arguments[1], 1);
@@ -183,21 +216,14 @@ static void print_pid(words arguments)
 }
 
 const struct command process_commands[] = {
-    { "repeat", repeat, 1, BLOCK },
-    { "threads", run_threads, 1, BLOCK },
-    { "background", run_in_background, 0, BLOCK },
-    { "fork", fork_children, 1, BLOCK },
-    { "spawn", spawn_children, 1, BLOCK },
-    { "exec", replace_program, 1, ANY_WORDS },
-    { "exit", exit_normally, 1, "" },
-    { "_exit", exit_abruptly, 1, "" },
-    { "kill", kill_self, 1, "" },
-    { "close-descriptors", close_descriptors, 0, "" },
-    { "open", open_file, 1, " count=" },
-    { "setenv", set_variable, 2, "" },
-    { "title", set_title, 1, ANY_WORDS },
-    { "sleep", sleep_ms, 1, "" },
-    { "print", print, 0, ANY_WORDS },
-    { "pid", print_pid, 0, "" },
-    { 0 },
+    { "repeat", repeat, 1, BLOCK },        { "paced", repeat_paced, 2, BLOCK },
+    { "threads", run_threads, 1, BLOCK },  { "background", run_in_background, 0, BLOCK },
+    { "fork", fork_children, 1, BLOCK },   { "clone", clone_children, 1, BLOCK },
+    { "spawn", spawn_children, 1, BLOCK }, { "exec", replace_program, 1, ANY_WORDS },
+    { "exit", exit_normally, 1, "" },      { "_exit", exit_abruptly, 1, "" },
+    { "kill", kill_self, 1, "" },          { "close-descriptors", close_descriptors, 0, "" },
+    { "open", open_file, 1, " count=" },   { "become", become_user, 1, "" },
+    { "setenv", set_variable, 2, "" },     { "title", set_title, 1, ANY_WORDS },
+    { "sleep", sleep_ms, 1, "" },          { "print", print, 0, ANY_WORDS },
+    { "pid", print_pid, 0, "" },           { 0 },
 };
