@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/macros.h"
 #include "base/random.h"
 #include "base/text.h"
 
@@ -7,8 +8,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -109,6 +112,30 @@ void fd_close(int *fd)
     if (*fd >= 0)
         close(*fd);
     *fd = -1;
+}
+
+/* It takes none to find out, and starts with the highest numbers, which are used last. */
+bool fd_are_free(size_t count)
+{
+    struct rlimit limit = { 0 };
+    getrlimit(RLIMIT_NOFILE, &limit);
+    size_t found = 0;
+    for (int next = (int)MIN(limit.rlim_cur, INT_MAX); next > 0 && found < count;) {
+        struct pollfd some[32];
+        size_t size = 0;
+        while (size < COUNT_OF(some) && next > 0)
+            some[size++] = (struct pollfd){ .fd = --next };
+        if (poll(some, size, 0) < 0)
+            return true; /* The caller's own attempt will tell. */
+        for (size_t i = 0; i < size; i++)
+            found += some[i].revents == POLLNVAL;
+    }
+    return found >= count;
+}
+
+bool fd_is_readable(int fd)
+{
+    return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) > 0;
 }
 
 static void close_unless_kept(int fd, const int *keep, size_t count)

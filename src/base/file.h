@@ -2,6 +2,7 @@
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -21,6 +22,10 @@ int file_check_replaceable(const char *path);
 int fd_keep_off_stdio(int fd);
 /* Closes a descriptor that is not negative, and makes it -1. */
 void fd_close(int *fd);
+/* Whether this many more can be opened. */
+bool fd_are_free(size_t count);
+/* At once; for a listening socket, whether someone waits. */
+bool fd_is_readable(int fd);
 /* Closes every descriptor above 2 but those listed, and points the first `stdio` at /dev/null. */
 void fd_close_inherited(const int *keep, size_t count, int stdio);
 

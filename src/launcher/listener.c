@@ -14,7 +14,7 @@
 #define BUSY_PATIENCE_NS (2 * NS_PER_S)
 #define BUSY_RETRY_NS (50 * NS_PER_MS)
 #define PORTS_TRIED 256
-#define BACKLOG 128
+#define BACKLOG 2048
 
 static in_port_t *port_of(struct sockaddr *address)
 {

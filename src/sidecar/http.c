@@ -1,7 +1,7 @@
 #include "sidecar/http.h"
 
-#include "base/clock.h"
 #include "sidecar/access.h"
+#include "sidecar/clients.h"
 #include "sidecar/routes.h"
 #include "sidecar/trace_stream.h"
 
@@ -9,7 +9,6 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>
-#include <event2/listener.h>
 #include <stdlib.h>
 
 #define HEADERS_MAX 16384
@@ -17,10 +16,10 @@
 #define IDLE_SECONDS 10
 /* Of replies that clients have not taken yet. Past it, they get 503 instead of a document. */
 #define UNSENT_MAX ((size_t)64 << 20)
-#define ACCEPT_PAUSE_NS (100 * NS_PER_MS)
 
 struct http {
     struct evhttp *server;
+    struct clients *clients;
     struct collector *collector;
     struct symbol_cache symbols;
     const char *token; /* NULL: none is needed. */
@@ -103,22 +102,6 @@ static void on_request(struct evhttp_request *request, void *context)
     evhttp_send_reply(request, reply.status, NULL, NULL);
 }
 
-static void on_pause_over(evutil_socket_t unused, short events, void *listener)
-{
-    (void)unused, (void)events;
-    evconnlistener_enable(listener);
-}
-
-/* Out of descriptors, the socket stays readable, and the loop would spin on it. */
-static void on_accept_error(struct evconnlistener *listener, void *unused)
-{
-    (void)unused;
-    struct timeval pause = clock_timeval(ACCEPT_PAUSE_NS);
-    if (event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, on_pause_over, listener,
-                        &pause) == 0)
-        evconnlistener_disable(listener);
-}
-
 int http_open(struct http **out, struct event_base *base, int socket, struct collector *collector)
 {
     struct http *http = calloc(1, sizeof(*http));
@@ -131,11 +114,11 @@ int http_open(struct http **out, struct event_base *base, int socket, struct col
 
     struct evhttp_bound_socket *bound;
     if (!(http->server = evhttp_new(base)) ||
-        !(bound = evhttp_accept_socket_with_handle(http->server, socket))) {
+        !(bound = evhttp_accept_socket_with_handle(http->server, socket)) ||
+        clients_open(&http->clients, http->server, evhttp_bound_socket_get_listener(bound)) < 0) {
         http_close(http);
         return -ENOMEM;
     }
-    evconnlistener_set_error_cb(evhttp_bound_socket_get_listener(bound), on_accept_error);
     evhttp_set_allowed_methods(http->server,
                                UINT16_MAX); /* So that the refusal is ours, in JSON. */
     evhttp_set_max_headers_size(http->server, HEADERS_MAX);
@@ -150,6 +133,7 @@ void http_close(struct http *http)
 {
     if (!http)
         return;
+    clients_close(http->clients);
     if (http->server)
         evhttp_free(http->server);
     symbol_cache_clear(&http->symbols);
