@@ -30,6 +30,9 @@ struct hello_message {
     uint32_t graph_mode; /* For REQUEST_MODE. */
 };
 
+/* Nobody will read this process's ledger, so it stops tracing and does not come again. */
+#define CONTROL_DISMISSAL ((struct control){ UINT32_MAX, GRAPH_MODE_NODE, true })
+
 struct answer_message {
     bool refused;
     struct control control; /* As it now stands. */

@@ -40,6 +40,8 @@ bool sidecar_link_open(void)
     memcpy(hello.key, channel.key, sizeof(hello.key));
     pthread_mutex_init(&lock, NULL);
     heard = false;
+    if (latest.number == CONTROL_DISMISSAL.number) /* Of a parent, before a fork. */
+        latest = (struct control){ 0 };
     hello.pid = getpid();
     hello.ledger_id = random_u64();
     connect_to_run();
@@ -63,7 +65,10 @@ static void receive_controls(int timeout_ms)
         if (next.graph_mode < GRAPH_MODE_COUNT)
             latest = next;
     }
-    if (err != -EAGAIN) {
+    if (latest.number == CONTROL_DISMISSAL.number) {
+        run_ended = true;
+        own_fd_close(&connection);
+    } else if (err != -EAGAIN) {
         connect_to_run();
         sidecar_link_greet(0);
     }
@@ -74,9 +79,7 @@ struct control sidecar_link_control(int timeout_ms)
     pthread_mutex_lock(&lock);
     if (!run_ended)
         receive_controls(timeout_ms);
-    /* Nobody is left to read what we would add up. */
-    struct control control =
-        run_ended ? (struct control){ UINT32_MAX, GRAPH_MODE_NODE, true } : latest;
+    struct control control = run_ended ? CONTROL_DISMISSAL : latest;
     pthread_mutex_unlock(&lock);
     return control;
 }

@@ -118,14 +118,19 @@ static int open_sockets(struct run *run)
     return run->channel_socket;
 }
 
-static bool share_control(struct run *run)
+static bool share_with_sidecars(struct run *run)
 {
-    run->control = mmap(NULL, sizeof(*run->control), PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (run->control == MAP_FAILED) {
+    struct {
+        struct control control;
+        struct ended ended;
+    } *shared =
+        mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) {
         log_message("cannot map a page of memory: %s", strerror(errno));
         return false;
     }
+    run->control = &shared->control;
+    run->ended = &shared->ended;
     *run->control = (struct control){ 0, run->settings->graph_mode, run->settings->paused };
     return true;
 }
@@ -136,7 +141,7 @@ int launcher_run(const struct settings *settings, sidecar_function *run_sidecar)
     struct run *run = &launcher.run;
     /* A notice of ours that nobody reads must not keep the command from starting. */
     void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
-    if (open_sockets(run) < 0 || !share_control(run))
+    if (open_sockets(run) < 0 || !share_with_sidecars(run))
         return EXIT_FAILURE;
     run->start_ns = clock_unix_ns();
     random_hex(run->instance_id, sizeof(run->instance_id));

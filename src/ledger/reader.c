@@ -341,6 +341,15 @@ int ledger_reader_status(struct ledger_reader *reader, struct ledger_status *out
     return 0;
 }
 
+uint64_t ledger_reader_records(const struct ledger_reader *reader)
+{
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < reader->row_count; i++)
+        if (reader->rows[i].family <= LEDGER_MEMSET)
+            count += reader->rows[i].totals.count;
+    return count;
+}
+
 uint64_t ledger_reader_heartbeat(const struct ledger_reader *reader)
 {
     return atomic_load(&reader->memory->heartbeat);

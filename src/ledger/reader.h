@@ -70,6 +70,8 @@ uint64_t ledger_reader_events(struct ledger_reader *reader, bool writer_gone,
 size_t ledger_reader_open_waits(const struct ledger_reader *reader,
                                 struct ledger_open_wait out[LEDGER_OPEN_WAITS]);
 
+/* The kernels, replays, copies and memsets that have been read. */
+uint64_t ledger_reader_records(const struct ledger_reader *reader);
 uint64_t ledger_reader_heartbeat(const struct ledger_reader *reader);
 bool ledger_reader_flushed(const struct ledger_reader *reader);
 

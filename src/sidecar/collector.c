@@ -11,6 +11,7 @@
 #include "store/history.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -42,10 +43,14 @@ static void describe_start(struct collector *collector)
     if (run->cannot_trace)
         errors_add_own(&store->errors, LEVEL_WARNING, NULL, "%s", run->cannot_trace);
     store_count_lost(store, "sidecar_restart", run->restarts);
-    if (run->restarts)
-        errors_add_own(&store->errors, LEVEL_ERROR, NULL,
-                       "the sidecar died and was started again. The totals of live processes are "
-                       "whole; those of processes that had ended, and earlier errors, are lost.");
+    if (!run->restarts)
+        return;
+    store_count_lost(store, "ended_before_restart", run->ended->records);
+    errors_add_own(&store->errors, LEVEL_ERROR, NULL,
+                   "the sidecar died and was started again. The totals of live processes are "
+                   "whole. Lost are earlier errors, and the totals of processes that had ended; it "
+                   "had seen %" PRIu64 " end, with %" PRIu64 " records.",
+                   run->ended->processes, run->ended->records);
 }
 
 int collector_open(struct collector **out, struct event_base *base, const struct run *run,

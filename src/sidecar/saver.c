@@ -116,12 +116,24 @@ static int submit(struct saver *saver, const struct store *store, bool wait)
     return result;
 }
 
-void saver_save_soon(struct saver *saver, struct store *store)
+static void report(const struct saver *saver, struct store *store, int err)
 {
-    int err = submit(saver, store, false);
     if (err)
         errors_add_own(&store->errors, LEVEL_ERROR, NULL, "cannot save the run to %s: %s",
                        saver->path, strerror(-err));
+}
+
+void saver_save_soon(struct saver *saver, struct store *store)
+{
+    report(saver, store, submit(saver, store, false));
+}
+
+void saver_report(struct saver *saver, struct store *store)
+{
+    pthread_mutex_lock(&saver->lock);
+    int err = saver->result;
+    pthread_mutex_unlock(&saver->lock);
+    report(saver, store, err);
 }
 
 int saver_save_now(struct saver *saver, const struct store *store)

@@ -11,8 +11,10 @@ struct saver;
  * succeeded. The saver lasts as long as the process. Returns 0 or a negative errno.
  */
 int saver_open(struct saver **out, const char *path);
-/* Returns at once. If the save before it failed, it adds that to the store's errors. */
+/* Returns at once. */
 void saver_save_soon(struct saver *saver, struct store *store);
+/* If the latest save failed, adds that to the store's errors. */
+void saver_report(struct saver *saver, struct store *store);
 /* Returns 0 or a negative errno. */
 int saver_save_now(struct saver *saver, const struct store *store);
 

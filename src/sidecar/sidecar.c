@@ -56,8 +56,11 @@ static void on_tick(evutil_socket_t unused, short events, void *context)
     (void)unused, (void)events;
     struct sidecar *sidecar = context;
     collector_sample(sidecar->collector);
+    if (!sidecar->saver)
+        return;
+    saver_report(sidecar->saver, &sidecar->store);
     /* Half a tick early, so that a late timer does not cost a whole one. */
-    if (sidecar->saver && clock_monotonic_ns() + TICK_NS / 2 >= sidecar->save_at_ns) {
+    if (clock_monotonic_ns() + TICK_NS / 2 >= sidecar->save_at_ns) {
         sidecar->save_at_ns = clock_monotonic_ns() + SAVE_PERIOD_NS;
         saver_save_soon(sidecar->saver, &sidecar->store);
     }

@@ -12,6 +12,8 @@
 
 /* Anyone may connect and stay silent. One of ours that is turned away comes again. */
 #define WAITING_LIMIT 128
+/* Left for HTTP clients, the saved run, /proc and NVML. */
+#define SPARE_DESCRIPTORS 16
 #define ACCEPTS_AT_ONCE 4096
 #define ACCEPT_PAUSE_NS (100 * NS_PER_MS)
 
@@ -23,6 +25,7 @@ struct door {
     struct event *listening;
     struct event *pause;
     struct list waiting; /* The events of connections that have not spoken, oldest first. */
+    bool turning_away;
 };
 
 /* Some sandboxes answer with the asker's own credentials, which tell nothing. */
@@ -44,6 +47,19 @@ static bool is_welcome(const struct door *door, struct visitor *visitor)
     return known && peer.uid == door->run->channel.owner;
 }
 
+static bool hand_on(struct door *door, struct visitor *visitor)
+{
+    if (door->turning_away) {
+        fd_close(&visitor->ledger_fd);
+        visitor->hello.error = EMFILE;
+    }
+    if (door->admit(door->context, visitor))
+        return true;
+    /* Otherwise it would come again and again, and be counted as lost each time. */
+    channel_send(visitor->socket, &CONTROL_DISMISSAL, sizeof(struct control), -1);
+    return false;
+}
+
 /* Returns false if it has not spoken yet; otherwise the socket is no longer the caller's. */
 static bool hear(struct door *door, int socket)
 {
@@ -53,7 +69,7 @@ static bool hear(struct door *door, int socket)
         return false;
     if (err || !is_welcome(door, &visitor))
         fd_close(&visitor.ledger_fd);
-    else if (door->admit(door->context, &visitor))
+    else if (hand_on(door, &visitor))
         return true;
     close(socket);
     return true;
@@ -67,6 +83,15 @@ static int stop_waiting(struct door *door, size_t index)
     return socket;
 }
 
+/* One of ours may just have spoken, and then ended. If it speaks later, it learns to come again. */
+static void send_oldest_away(struct door *door)
+{
+    int socket = stop_waiting(door, 0);
+    shutdown(socket, SHUT_RD);
+    if (!hear(door, socket))
+        close(socket);
+}
+
 static void on_first_message(evutil_socket_t socket, short events, void *context);
 
 static void hear_or_wait(struct door *door, int socket)
@@ -74,7 +99,7 @@ static void hear_or_wait(struct door *door, int socket)
     if (hear(door, socket))
         return;
     if (door->waiting.count == WAITING_LIMIT)
-        close(stop_waiting(door, 0));
+        send_oldest_away(door);
     struct event *event = event_new(door->base, socket, EV_READ, on_first_message, door);
     if (event && event_add(event, NULL) == 0 && list_add(&door->waiting, event) == 0)
         return;
@@ -95,20 +120,35 @@ static void on_first_message(evutil_socket_t socket, short events, void *context
     }
 }
 
+/* Each brings its ledger too, which the kernel would drop if there were no descriptor for it. */
+static bool has_room(const struct door *door)
+{
+    return door->turning_away || fd_are_free(SPARE_DESCRIPTORS + door->waiting.count + 2);
+}
+
+/* Returns false if someone must stay in the socket's queue, where a ledger is safe. */
+static bool accept_one(struct door *door)
+{
+    while (door->waiting.count && !has_room(door))
+        send_oldest_away(door);
+    if (!has_room(door))
+        return false;
+    int socket = accept4(door->run->channel_socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (socket < 0)
+        return errno == EAGAIN || errno == ECONNABORTED;
+    hear_or_wait(door, socket);
+    return true;
+}
+
 static void accept_all(struct door *door)
 {
-    for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
-        int socket = accept4(door->run->channel_socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (socket >= 0) {
-            hear_or_wait(door, socket);
+    for (int i = 0; i < ACCEPTS_AT_ONCE && fd_is_readable(door->run->channel_socket); i++) {
+        if (accept_one(door))
             continue;
-        }
-        /* Out of descriptors, the socket stays readable, and the loop would spin on it. */
-        if (errno != EAGAIN && errno != ECONNABORTED) {
-            struct timeval pause = clock_timeval(ACCEPT_PAUSE_NS);
-            event_del(door->listening);
-            event_add(door->pause, &pause);
-        }
+        /* The socket stays readable, and the loop would spin on it. */
+        struct timeval pause = clock_timeval(ACCEPT_PAUSE_NS);
+        event_del(door->listening);
+        event_add(door->pause, &pause);
         return;
     }
 }
@@ -162,4 +202,17 @@ void door_admit_waiting(struct door *door)
     for (size_t left = door->waiting.count; left; left--)
         hear_or_wait(door, stop_waiting(door, 0));
     accept_all(door);
+}
+
+bool door_is_blocked(const struct door *door)
+{
+    return event_pending(door->pause, EV_TIMEOUT, NULL) &&
+           fd_is_readable(door->run->channel_socket);
+}
+
+void door_turn_away_blocked(struct door *door)
+{
+    door->turning_away = !has_room(door);
+    door_admit_waiting(door);
+    door->turning_away = false;
 }

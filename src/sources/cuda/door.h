@@ -25,5 +25,9 @@ int door_open(struct door **out, struct event_base *base, const struct run *run,
 void door_close(struct door *door);
 /* Deals at once with all who have come, without the event loop. */
 void door_admit_waiting(struct door *door);
+/* Whether someone waits outside, for want of descriptors. */
+bool door_is_blocked(const struct door *door);
+/* At the end of a run: hands those on without their ledgers, so that they count as lost. */
+void door_turn_away_blocked(struct door *door);
 
 #endif

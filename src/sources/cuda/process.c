@@ -90,6 +90,11 @@ const struct ledger_status *cuda_process_status(const struct cuda_process *proce
     return &process->status;
 }
 
+uint64_t cuda_process_records(const struct cuda_process *process)
+{
+    return ledger_reader_records(process->reader);
+}
+
 static int read_status(struct cuda_process *process)
 {
     int err = ledger_reader_status(process->reader, &process->status);

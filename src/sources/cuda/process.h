@@ -33,6 +33,7 @@ bool cuda_process_has_ended(struct cuda_process *process, bool connected, uint64
 bool cuda_process_has_died(struct cuda_process *process);
 /* As last read. */
 const struct ledger_status *cuda_process_status(const struct cuda_process *process);
+uint64_t cuda_process_records(const struct cuda_process *process);
 pid_t cuda_process_pid(const struct cuda_process *process);
 /* Its pid and rank tags. */
 const struct tags *cuda_process_tags(const struct cuda_process *process);

@@ -17,6 +17,7 @@
 #define DRAIN_BUSY_NS (20 * NS_PER_MS)
 #define BUSY_EVENTS_PER_S 100000
 #define LOSS_NO_LEDGER "no_ledger"
+#define NO_DESCRIPTORS "the sidecar is out of descriptors"
 #define FIRST_DEATH "the first CUDA process to end abruptly, by a signal or _exit, was "
 
 struct member {
@@ -129,6 +130,8 @@ static bool finish_if_ended(struct member *member, uint64_t silence_ns)
         return false;
     cuda_process_finish(member->process, source->store, &source->gpus);
     source->saw_process |= has_cuda(member);
+    source->run->ended->processes++;
+    source->run->ended->records += cuda_process_records(member->process);
     report_if_first_death(member);
     list_remove(&source->members, member);
     remember_finished(source, cuda_process_tags(member->process));
@@ -153,16 +156,24 @@ static void on_readable(evutil_socket_t socket, short events, void *context)
     finish_if_ended(member, SILENCE_NS);
 }
 
+static const char *advice_for(int err)
+{
+    if (err == EFBIG)
+        return " Raise `ulimit -f` to 32 MiB or more.";
+    if (err == EMFILE)
+        return " Raise `ulimit -Hn`.";
+    return err == EBADF ? " It had closed our descriptors." : "";
+}
+
 static void report_no_ledger(struct cuda_source *source, const struct visitor *visitor, int err)
 {
-    const char *advice = err == EFBIG ? " Raise `ulimit -f` to 32 MiB or more." : "";
     struct tags tags = { 0 };
     tags_set_number(&tags, TAG_PID, visitor->pid);
     source->saw_process = true;
     store_count_lost(source->store, LOSS_NO_LEDGER, 1);
     errors_add_own(&source->store->errors, LEVEL_ERROR, &tags,
                    "a CUDA process is not profiled, because it could not share its totals: %s.%s",
-                   strerror(err), advice);
+                   strerror(err), advice_for(err));
     tags_clear(&tags);
 }
 
@@ -315,12 +326,25 @@ static void read_members(struct cuda_source *source, uint64_t silence_ns)
 void cuda_source_read(struct cuda_source *source)
 {
     read_members(source, SILENCE_NS);
+    if (door_is_blocked(source->door))
+        errors_add_own(&source->store->errors, LEVEL_ERROR, NULL,
+                       NO_DESCRIPTORS
+                       ", so some CUDA processes are not counted until others end.%s",
+                       advice_for(EMFILE));
+    else
+        errors_retract_own(&source->store->errors, NO_DESCRIPTORS);
 }
 
 size_t cuda_source_read_last(struct cuda_source *source)
 {
-    door_admit_waiting(source->door);
-    read_members(source, SILENCE_AT_END_NS);
+    size_t admitted;
+    do { /* Those that have ended make room for more. */
+        door_admit_waiting(source->door);
+        admitted = source->members.count;
+        read_members(source, SILENCE_AT_END_NS);
+    } while (source->members.count < admitted && door_is_blocked(source->door));
+    door_turn_away_blocked(source->door);
+    errors_retract_own(&source->store->errors, NO_DESCRIPTORS);
     return source->members.count;
 }
 
