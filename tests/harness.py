@@ -25,6 +25,17 @@ def wait_for(condition, seconds=20, what=None):
     return result
 
 
+def peak_mib(pid):
+    """The most memory that a process has had resident."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+) kB", status).group(1)) / 1024
+
+
+def says(phrase):
+    """A condition on signals: that one of the errors has this phrase."""
+    return lambda signals: any(phrase in message for message in signals.messages())
+
+
 class Signals(dict):
     """A /signals document or a saved run. In keyword tags, `pid` stands for process.pid."""
 

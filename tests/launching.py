@@ -1,6 +1,9 @@
 """Workloads and probes for the tests of the launcher."""
 
+import contextlib
 import os
+import resource
+import signal
 import socket
 import subprocess
 import sys
@@ -76,6 +79,32 @@ def sidecar_of(launcher):
         return [pid for pid, name in children(launcher).items() if name.startswith("graphsignal-s")]
 
     return wait_for(find, what="the sidecar")[0]
+
+
+def kill_sidecar(run):
+    """Returns once the next one serves."""
+    old = sidecar_of(run.process.pid)
+    os.kill(old, signal.SIGKILL)
+    wait_for(lambda: not Path(f"/proc/{old}").exists())
+    run.get("/health")
+
+
+@contextlib.contextmanager
+def sidecar_stopped(run):
+    sidecar = sidecar_of(run.process.pid)
+    os.kill(sidecar, signal.SIGSTOP)
+    try:
+        wait_for(lambda: is_stopped(sidecar))
+        yield
+    finally:
+        with contextlib.suppress(ProcessLookupError):  # The run may have ended.
+            os.kill(sidecar, signal.SIGCONT)
+
+
+def limit_sidecar(run, kind, most):
+    run.get("/health")  # By now it has set its own limits.
+    sidecar = sidecar_of(run.process.pid)
+    resource.prlimit(sidecar, kind, (most, resource.prlimit(sidecar, kind)[1]))
 
 
 def workload_of(run):

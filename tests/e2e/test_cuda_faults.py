@@ -4,17 +4,15 @@ import time
 
 import pytest
 
-from fake_cuda import step
+from fake_cuda import printed_pids, step
+from harness import peak_mib, says
 
 pytest_plugins = ["fake_cuda"]
 
 TAKEN = "another tool"
 # More than the library's pool of buffers holds, its reserve included.
 FLOOD = 3_000_000
-
-
-def says(phrase):
-    return lambda signals: any(phrase in message for message in signals.messages())
+POOL_MIB = 256
 
 
 @pytest.mark.parametrize(
@@ -70,7 +68,10 @@ def test_a_fatal_error_is_reported_as_such(cuda):
 
 
 def test_records_that_find_no_buffer_are_counted(cuda):
-    run = cuda(f"init ; fault keep-buffers ; kernel add count={FLOOD} ; fault keep-buffers count=0")
+    run = cuda()
+    step(run, f"pid ; init ; fault keep-buffers ; kernel add count={FLOOD}")
+    assert peak_mib(*printed_pids(run)) < POOL_MIB + 32
+    run.send("fault keep-buffers count=0")
     saved = run.finish()
     assert saved.losses() == {"dropped": FLOOD - saved.kernels()["add"]}
 
@@ -97,3 +98,41 @@ def test_a_flush_that_hangs_delays_the_exit_only_briefly(cuda):
     assert time.monotonic() - began < 10
     assert saved.kernels() == {"add": 1}
     assert saved.losses() == {"unflushed": 1}
+
+
+def test_a_flush_that_hangs_shows_in_the_age_and_loses_nothing(cuda):
+    run = cuda("kernel add ; flush ; fault hang-flush ; kernel add")
+    # Longer than the silence after which a process without a socket counts as gone.
+    stale = run.signals_when(lambda s: (s.number("cuda_data_age_nanoseconds") or 0) > 4.5e9)
+    assert (stale.kernels(), stale.losses()) == ({"add": 1}, {})
+    step(run, "kernel add count=5000 ; fault hang-flush count=0")
+    run.signals_when(lambda s: s.kernels() == {"add": 5002})
+    assert run.finish().losses() == {}
+
+
+def test_a_process_that_never_used_the_gpu_is_not_flushed(cuda):
+    assert cuda("context ; fault hang-flush ; exit 4").finish(4).losses() == {}
+
+
+@pytest.mark.parametrize("major", [12, 13])
+def test_nothing_is_read_past_the_end_of_a_record(cuda, major):
+    saved = cuda(
+        "graph 0 { kernel inside } ; fault guard-records ; replay 0 ; kernel add grid=2",
+        "copy host_to_device ; copy peer_to_peer ; memset device",
+        major=major,
+    ).finish()
+    assert (saved.kernels(), list(saved.graphs().values())) == ({"add": 1}, [1])
+    assert saved.samples("cuda_memcpy_nanoseconds") == {"host_to_device": 1, "peer_to_peer": 1}
+    assert (saved.samples("cuda_memset_nanoseconds"), saved.losses()) == ({"device": 1}, {})
+
+
+@pytest.mark.sanitized
+def test_unknown_kinds_are_skipped_and_unknown_devices_do_no_harm(cuda):
+    saved = cuda("graph 0 { kernel inside } ; fault odd-records ; replay 0 ; kernel add").finish()
+    assert (saved.kernels(), list(saved.graphs().values())) == ({"add": 1}, [1])
+    assert saved.losses() == {}
+
+
+def test_a_record_that_cupti_cannot_step_to_is_counted(cuda):
+    saved = cuda("kernel add count=3 ; fault unreadable-record ; flush ; kernel add").finish()
+    assert (saved.kernels(), saved.losses()) == ({"add": 4}, {"invalid": 1})

@@ -12,7 +12,8 @@ import pytest
 
 import fake_cuda
 from fake_cuda import printed_pids, step
-from harness import BUILD, wait_for
+from harness import BUILD, says
+from launching import kill_sidecar, sidecar_stopped
 
 pytest_plugins = ["fake_cuda"]
 
@@ -22,20 +23,6 @@ MIB = 1 << 20
 
 def output_of(*command):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
-
-def sidecar_of(run):
-    children = Path(f"/proc/{run.process.pid}/task/{run.process.pid}/children").read_text().split()
-    for pid in children:
-        if Path(f"/proc/{pid}/cmdline").read_bytes().startswith(b"graphsignal-sidecar"):
-            return int(pid)
-    return None
-
-
-def kill_sidecar(run):
-    old = wait_for(lambda: sidecar_of(run))
-    os.kill(old, signal.SIGKILL)
-    wait_for(lambda: not Path(f"/proc/{old}").exists())
 
 
 def limit_file_size(size):
@@ -116,6 +103,42 @@ def test_totals_are_whole_again_after_the_sidecar_is_killed(cuda):
     assert saved.losses() == {"sidecar_restart": 1}
 
 
+def test_a_restarted_sidecar_says_what_it_lost_of_finished_processes(cuda):
+    run = cuda("spawn 3 { kernel gone count=4 ; memset device } ; kernel live")
+    for restarts, (processes, records) in enumerate([(3, 15), (4, 16)], 1):
+        run.signals_when(lambda s: "gone" in s.kernels() and "live" in s.kernels())
+        kill_sidecar(run)
+        signals = run.signals_when(lambda s: s.kernels() == {"live": 1})
+        assert signals.losses() == {"sidecar_restart": restarts, "ended_before_restart": records}
+        assert says(f"had seen {processes} end, with {records} records")(signals)
+        step(run, "spawn 1 { kernel gone }")
+    assert run.finish().kernels() == {"live": 1, "gone": 1}
+
+
+def test_a_process_that_closed_its_ledger_is_lost_once_to_a_new_sidecar(cuda):
+    run = cuda("kernel add")
+    run.signals_when(lambda s: s.kernels())
+    step(run, "close-descriptors")
+    kill_sidecar(run)
+    run.signals_when(says("had closed our descriptors"))
+    # Long enough for it to come again many times.
+    run.send("sleep 700 ; cupti-state ; exit 3")
+    assert run.finish(3).losses() == {"sidecar_restart": 1, "no_ledger": 1}
+    assert "kernel" not in run.stdout, "it still traces, for nobody"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+@pytest.mark.parametrize("start", ["init", "print"], ids=["after-cuda", "before-cuda"])
+def test_a_workload_that_becomes_another_user(cuda, start):
+    # That user may not reach the build folder.
+    run = cuda(f"load {LIBRARY} ; load {fake_cuda.cupti()} ; {start} ; become 65534 ; kernel add")
+    run.signals_when(lambda s: s.kernels() == {"add": 1})
+    kill_sidecar(run)
+    run.send("kernel add ; exit 3")
+    saved = run.finish(3)
+    assert (saved.kernels(), saved.losses()) == ({"add": 2}, {"sidecar_restart": 1})
+
+
 @pytest.mark.sanitized
 @pytest.mark.parametrize("spared", [0, 8, 4096], ids=["all", "but-the-magic", "but-the-header"])
 def test_a_scribbled_ledger_spoils_no_totals(cuda, spared):
@@ -129,7 +152,7 @@ def test_a_scribbled_ledger_spoils_no_totals(cuda, spared):
         memory.write(random.Random(1).randbytes(ledger.stat().st_size - spared))
     run.signals_when(lambda s: s.losses().get("damaged_ledger"))
     os.kill(pid, signal.SIGCONT)
-    run.send("kernel later ; exit 6")
+    run.send("kernel add ; kernel later ; exit 6")
     saved = run.finish(6)
     assert saved.kernels() == {"other_process": 1, "add": 1}
     assert saved.losses() == {"damaged_ledger": 1, "unflushed": 1}
@@ -137,12 +160,8 @@ def test_a_scribbled_ledger_spoils_no_totals(cuda, spared):
 
 def test_a_stopped_sidecar_blocks_no_worker_and_loses_nothing(cuda):
     run = cuda()
-    sidecar = wait_for(lambda: sidecar_of(run))
-    os.kill(sidecar, signal.SIGSTOP)
-    try:
+    with sidecar_stopped(run):
         step(run, "spawn 8 { kernel add count=10 }")
-    finally:
-        os.kill(sidecar, signal.SIGCONT)
     saved = run.finish()
     assert saved.kernels() == {"add": 80}
     assert saved.losses() == {}

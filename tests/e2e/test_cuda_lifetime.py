@@ -6,6 +6,8 @@ import signal
 import pytest
 
 from fake_cuda import printed_pids, program, step
+from harness import peak_mib
+from launching import sidecar_of
 
 pytest_plugins = ["fake_cuda"]
 
@@ -17,6 +19,12 @@ def test_a_run_of_50_ms_is_counted(cuda):
     saved = cuda("kernel add count=5 ; sleep 50 ; kernel add ; exit 3").finish(3)
     assert saved.kernels() == {"add": 6}
     assert saved.losses() == {}
+
+
+@pytest.mark.sanitized
+def test_an_exit_after_a_device_reset(cuda):
+    saved = cuda("kernel add count=5 ; reset ; exit 3").finish(3)
+    assert (saved.kernels(), saved.losses()) == ({"add": 5}, {})
 
 
 def test_work_that_still_runs_at_exit_is_counted_as_lost(cuda):
@@ -90,6 +98,11 @@ def test_children_forked_during_flushes_leave_the_parent_exact(cuda):
     assert saved.losses() == {}
 
 
+def test_children_that_skip_the_fork_handlers_leave_the_parent_exact(cuda):
+    saved = cuda("repeat 20 { kernel add ; clone 4 { exit 0 } }", "kernel add ; exit 3").finish(3)
+    assert (saved.kernels(), saved.losses()) == ({"add": 21}, {})
+
+
 def test_a_forked_child_does_not_hide_its_parents_death(cuda):
     run = cuda(f"spawn 1 {{ pid ; {PUBLISHED} ; fork 1 {{ print forked ; sleep 600000 }} }}")
     run.await_output("forked")
@@ -97,20 +110,22 @@ def test_a_forked_child_does_not_hide_its_parents_death(cuda):
     assert run.signals_when(lambda s: s.losses() == {"unflushed": 1}).kernels() == {"add": 3}
 
 
-def test_hundreds_of_short_lived_processes_merge_with_exact_sums(cuda):
+def test_a_thousand_short_lived_processes_merge_with_exact_sums(cuda):
     run = cuda()
-    seen = []
-    for _ in range(4):
+    seen, peaks = [], []
+    for _ in range(10):
         step(run, "repeat 25 { spawn 4 { kernel add ns=9 count=3 ; copy host_to_device bytes=5 } }")
         seen.append(run.signals().kernels()["add"])
+        peaks.append(peak_mib(sidecar_of(run.process.pid)))
     saved = run.finish()
+    assert peaks[-1] - peaks[2] < 4
     assert seen == sorted(seen)
-    assert saved.kernels() == {"add": 400 * 3}
-    assert saved.values("cuda_kernels_nanoseconds") == {"add": 400 * 27}
-    assert saved.number("cuda_memcpy_bytes") == 400 * 5
+    assert saved.kernels() == {"add": 1000 * 3}
+    assert saved.values("cuda_kernels_nanoseconds") == {"add": 1000 * 27}
+    assert saved.number("cuda_memcpy_bytes") == 1000 * 5
     kept = len(saved.series("cuda_kernels_nanoseconds")) - 1
     assert kept < 200
     assert len(saved.resources("process")) < 200
-    assert saved.kernels(pid="exited") == {"add": (400 - kept) * 3}
+    assert saved.kernels(pid="exited") == {"add": (1000 - kept) * 3}
     assert saved.number("cuda_graph_trace_mode") == 0
     assert saved.losses() == {}
