@@ -8,7 +8,8 @@ add_module(sources base channel ledger store libevent nvidia_headers m)
 add_module(analysis base store libiberty m)
 add_module(formats base store analysis json_c m)
 add_module(sidecar base channel store sources analysis formats libevent m)
-add_module(cli base channel launcher store analysis formats sidecar libevent ncurses m)
+add_module(cli base channel launcher store sources analysis formats sidecar libevent ncurses
+           nvidia_headers m)
 
 # Both binaries take their entry point from a module's archive.
 file(GENERATE OUTPUT empty.c CONTENT "typedef int empty;\n")

@@ -11,5 +11,6 @@ int command_top(char **words);
 int command_mode(char **words);
 int command_pause(char **words);
 int command_resume(char **words);
+int command_doctor(char **words);
 
 #endif

@@ -25,6 +25,7 @@ static const struct command {
     { "mode", command_mode, "Change how a live run traces CUDA graphs" },
     { "pause", command_pause, "Stop tracing in a live run" },
     { "resume", command_resume, "Start tracing again" },
+    { "doctor", command_doctor, "Check whether profiling will work here" },
 };
 
 static const struct command *find_command(const char *name)

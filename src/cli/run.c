@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "channel/schedule.h"
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/listen_options.h"
 #include "cli/output_path.h"
 #include "launcher/launcher.h"
 #include "sidecar/sidecar.h"
@@ -30,10 +30,8 @@ enum {
 };
 
 static const struct option options[OPTION_COUNT] = {
-    [LISTEN_HOST] = { "--listen-host", NULL, "HOST", "GRAPHSIGNAL_LISTEN_HOST",
-                      "Address of the HTTP endpoint; default " DEFAULT_LISTEN_HOST },
-    [LISTEN_PORT] = { "--listen-port", NULL, "PORT", "GRAPHSIGNAL_LISTEN_PORT",
-                      "Its port, or 0 for any; default 18259 or the next free" },
+    [LISTEN_HOST] = OPTION_LISTEN_HOST,
+    [LISTEN_PORT] = OPTION_LISTEN_PORT,
     [GRAPH_TRACE] = { "--cuda-graph-trace", NULL, "MODE", VARIABLE_GRAPH_TRACE,
                       "graph (default), node (their kernels) or auto (both)" },
     [PAUSED] = { "--paused", NULL, NULL, VARIABLE_PAUSED,
@@ -89,9 +87,8 @@ static bool check_window_variables(void)
 static bool read_settings(const struct option_value *values, struct settings *settings)
 {
     static char output[PATH_MAX], trace[PATH_MAX];
-    uint64_t port = DEFAULT_LISTEN_PORT;
     settings->metrics_frames = DEFAULT_METRICS_FRAMES;
-    if (!option_to_u64(&values[LISTEN_PORT], 0, UINT16_MAX, &port) ||
+    if (!listen_options_read(&values[LISTEN_HOST], &values[LISTEN_PORT], settings) ||
         !option_to_u64(&values[METRICS_FRAMES], 0, UINT16_MAX, &settings->metrics_frames) ||
         !read_graph_mode(&values[GRAPH_TRACE], &settings->graph_mode) || !check_window_variables())
         return false;
@@ -108,10 +105,6 @@ static bool read_settings(const struct option_value *values, struct settings *se
         return false;
     }
 
-    settings->listen_host =
-        values[LISTEN_HOST].text ? values[LISTEN_HOST].text : DEFAULT_LISTEN_HOST;
-    settings->listen_port = (uint16_t)port;
-    settings->listen_port_named = values[LISTEN_PORT].text != NULL;
     settings->output = values[OUTPUT].text ? output : NULL;
     settings->trace = values[TRACE].text ? trace : NULL;
     settings->summary = !values[NO_SUMMARY].text && (values[SUMMARY].text || isatty(STDERR_FILENO));

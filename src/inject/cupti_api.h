@@ -2,6 +2,7 @@
 #ifndef INJECT_CUPTI_API_H
 #define INJECT_CUPTI_API_H
 
+#include "base/cupti_versions.h"
 #include "base/symbols.h"
 
 #include <cupti.h>
@@ -24,14 +25,6 @@
     X(cuptiActivityFlushAll, true)                                                                 \
     X(cuptiActivityGetNextRecord, true)                                                            \
     X(cuptiActivityGetNumDroppedRecords, true)
-
-/* cuptiGetVersion() counts releases up to 12.9, and gives major * 10000 + minor * 100 from 13. */
-#define CUPTI_VERSION_12_0 18
-#define CUPTI_VERSION_12_6 24
-#define CUPTI_VERSION_12_9 27
-#define CUPTI_VERSION_13_0 130000
-#define CUPTI_VERSION_13_4 130400
-#define CUPTI_VERSION_14_0 140000
 
 struct cupti {
 #define X(name, required) SYMBOL_MEMBER(name);

@@ -119,7 +119,9 @@ static void try_variable(struct hunt *hunt, const char *variable, const char *co
 /* PREFIX/bin/python or PREFIX/bin/vllm, as it was started: its links lead out of a venv. */
 static void try_program_prefix(struct hunt *hunt)
 {
-    const char *program = (const char *)getauxval(AT_EXECFN);
+    const char *program = getenv(VARIABLE_TRIAL_PROGRAM);
+    if (!program)
+        program = (const char *)getauxval(AT_EXECFN);
     size_t length = program ? (size_t)(file_name(program) - program) : 0;
     if (length <= strlen("/bin/") || !string_starts_with(program + length - 5, "/bin/"))
         return;

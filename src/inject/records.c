@@ -12,7 +12,6 @@
 #include <stdatomic.h>
 
 #define BATCH 128
-#define LEAK_PER_LAUNCH 32
 
 /*
  * Newer CUPTIs add fields at a record's end. These are the layouts of CUDA 12.0, and so the part
@@ -77,11 +76,9 @@ void records_start(void)
     started_ns = clock_monotonic_ns();
 }
 
-/* CUPTI 13.0 to 13.3 leak a small block for each eager launch, once a graph has been captured. */
 uint64_t records_leaked_bytes(void)
 {
-    bool leaks = cupti.version >= CUPTI_VERSION_13_0 && cupti.version < CUPTI_VERSION_13_4;
-    return leaks ? leaking_launches * LEAK_PER_LAUNCH : 0;
+    return cupti_version_leaks(cupti.version) ? leaking_launches * LEAK_PER_LAUNCH : 0;
 }
 
 void records_expect_unfinished(void)

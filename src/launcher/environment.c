@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define VARIABLE_INJECTION "CUDA_INJECTION64_PATH"
-
 /* Our own library is there when one run is inside another; the inner one gets the data. */
 static const char *other_tool_in(const char *variable)
 {
