@@ -1,14 +1,14 @@
 # The front door. CMake does the building; tools/setup.sh installs what a goal needs.
 JOBS ?= $(shell nproc)
 VENV := .deps/venv/bin
-C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+C_FILES = $(shell find include src tests bench examples tools -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
 
 # $(call build,FOLDER,OPTIONS)
 build = cmake -S . -B $(1) $(2) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF >/dev/null && \
 	cmake --build $(1) -j $(JOBS) -- --no-print-directory -s
 TEST_OPTIONS := -DGRAPHSIGNAL_TESTS=ON -DGRAPHSIGNAL_WERROR=ON
 
-.PHONY: all setup demo test test-builds test-gpu bench bench-gpu lint format clean
+.PHONY: all setup demo dist test test-builds test-dist test-gpu bench bench-gpu lint format clean
 
 all:
 	@command -v cmake >/dev/null || { echo 'cmake is missing. `make setup` installs it.' >&2; exit 1; }
@@ -21,6 +21,10 @@ demo: setup
 	@$(MAKE) --no-print-directory all
 	@examples/demo.sh
 
+dist:
+	@tools/setup.sh dist
+	@tools/dist/build.sh
+
 test-builds:
 	@tools/setup.sh test
 	@$(call build,build,$(TEST_OPTIONS))
@@ -31,6 +35,12 @@ COMMA := ,
 # The tests mostly wait, so more of them run at once than there are cores.
 test: test-builds
 	$(VENV)/pytest -n 6 --dist loadgroup $(ARGS)
+
+# Apart from `make test`, because these download and compile.
+test-dist: dist
+	@tools/setup.sh test-dist
+	@$(call build,build,$(TEST_OPTIONS))
+	$(VENV)/pytest -n 3 tests/packages $(ARGS)
 
 # With the Python that has PyTorch, JAX and the like; tests skip what it lacks.
 test-gpu: all
@@ -65,4 +75,4 @@ format:
 	$(VENV)/ruff format .
 
 clean:
-	rm -rf build
+	rm -rf build dist

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what a goal needs and is missing, and says so: system packages through apt, everything
-# else under .deps/. Usage: tools/setup.sh build|test|lint|cuda
+# else under .deps/. Usage: tools/setup.sh build|test|lint|cuda|dist|test-dist
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -54,6 +54,17 @@ prometheus_package() {
         rm prometheus_*.deb) || say "that failed, so the tests that need it will skip"
 }
 
+# Packages are built against an old glibc, so that they start wherever there is a newer one.
+old_glibc() {
+    [ -z "${SYSROOT:-}" ] && [ ! -e .deps/sysroot.installed ] || return 0
+    say "installing into .deps/: glibc 2.28, from conda-forge"
+    .deps/venv/bin/python tools/dist/sysroot.py .deps/sysroot || {
+        say "that failed; set SYSROOT to a folder with glibc 2.28 in usr/include and usr/lib64"
+        exit 1
+    }
+    touch .deps/sysroot.installed
+}
+
 toolkit=${CUDA_HOME:-/usr/local/cuda}
 
 toolkit_has_headers() {
@@ -82,8 +93,17 @@ cuda)
     system_packages g++
     command -v nvcc >/dev/null || [ -x "$toolkit/bin/nvcc" ] || nvidia_packages nvcc
     ;;
+dist)
+    python_packages dist
+    old_glibc
+    ;;
+test-dist)
+    system_packages libcmocka-dev binutils git
+    [ "$(uname -m)" = aarch64 ] || system_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+    python_packages test
+    ;;
 *)
-    say "unknown goal '$1'; use build, test, lint or cuda"
+    say "unknown goal '$1'; use build, test, lint, cuda, dist or test-dist"
     exit 2
     ;;
 esac

@@ -1,0 +1,23 @@
+# Installs bin/, lib/ and include/ side by side, which is how the program finds its files.
+function(install_tree component bin prefix)
+  set(part COMPONENT ${component})
+  install(TARGETS graphsignal DESTINATION ${bin} ${part})
+  install(TARGETS graphsignal-inject DESTINATION ${prefix}/lib ${part})
+  install(DIRECTORY include/graphsignal DESTINATION ${prefix}/include ${part})
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake DESTINATION ${prefix}/lib ${part})
+endfunction()
+
+install_tree(tarball bin .)
+install(FILES ${PROJECT_BINARY_DIR}/bin/graphsignal-run ${PROJECT_BINARY_DIR}/bin/graphsignal-top
+        DESTINATION bin COMPONENT tarball)
+install(FILES LICENSE README.md DESTINATION share/doc/graphsignal-c COMPONENT tarball)
+install(DIRECTORY docs DESTINATION share/doc/graphsignal-c COMPONENT tarball)
+
+if(SKBUILD)
+  # pip puts a wheel's scripts into PREFIX/bin, and its data into PREFIX. A wheel holds no links.
+  install_tree(wheel ${SKBUILD_SCRIPTS_DIR} ${SKBUILD_DATA_DIR})
+  foreach(alias graphsignal-run graphsignal-top)
+    install(PROGRAMS $<TARGET_FILE:graphsignal> DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME ${alias}
+            COMPONENT wheel)
+  endforeach()
+endif()

@@ -1,0 +1,120 @@
+"""The packages of `make dist`, and pip's own build, each installed outside the checkout."""
+
+import platform
+import re
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+
+import fake_cuda
+from doctoring import Examination
+from harness import ROOT, Run
+from installing import built, pip
+
+PROGRAMS = ["graphsignal", "graphsignal-run", "graphsignal-top"]
+LIBRARY = "lib/libgraphsignal-inject.so"
+GLIBC = re.compile(r"lib(c|m|dl|pthread|rt|util)\.so\.\d|ld-linux.*")
+VERSION = (ROOT / "VERSION").read_text().strip()
+
+
+def output(*command):
+    return subprocess.check_output(command, text=True)
+
+
+def install(source, prefix):
+    if source == "git":
+        return pip(prefix, "install", f"git+file://{ROOT}")
+    if source == "wheel":
+        return pip(prefix, "install", "--no-index", built("*.whl"))
+    prefix.mkdir()
+    output("tar", "-xf", built("*.tar.gz"), "-C", prefix, "--strip-components=1")
+    return prefix
+
+
+def assert_profiles(prefix, tmp_path):
+    script = [fake_cuda.program(), "kernel add count=3"]
+    with Run(tmp_path / "run", script, env=fake_cuda.environment(), build=prefix) as run:
+        assert run.finish().kernels() == {"add": 3}
+    assert "add" in output(prefix / "bin/graphsignal", "report", run.output)
+
+    variables = {**fake_cuda.environment(), "LD_LIBRARY_PATH": fake_cuda.folder()}
+    found = Examination(prefix / "bin/graphsignal", env=variables)
+    assert (found.status, found["injection"].seen) == (0, str(prefix / LIBRARY)), found
+
+
+def assert_probes_build(prefix, tmp_path):
+    assert output(prefix / "bin/graphsignal", "--include-dir") == f"{prefix}/include\n"
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\n"
+        "project(user C)\n"
+        f"find_package(graphsignal {VERSION} REQUIRED)\n"
+        f'add_executable(user "{ROOT}/examples/host_probes.c")\n'
+        "target_link_libraries(user graphsignal::probe)\n"
+    )
+    output("cmake", "-S", tmp_path, "-B", tmp_path / "user", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output("cmake", "--build", tmp_path / "user")
+
+
+@pytest.mark.parametrize("source", ["git", "wheel", "tarball"])
+def test_an_installation_is_whole(source, tmp_path):
+    if source == "git" and not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    prefix = install(source, tmp_path / "my prefix")
+    for name in PROGRAMS:
+        program = prefix / "bin" / name
+        assert program.read_bytes().startswith(b"\x7fELF")
+        assert output(program, "--version") == f"{name} {VERSION}\n"
+    assert not list(prefix.rglob("*nvidia*")) + list(prefix.rglob("*cupti*"))
+    assert_profiles(prefix, tmp_path)
+    assert_probes_build(prefix, tmp_path)
+
+
+@pytest.mark.parametrize("source", ["wheel", "tarball"])
+def test_a_package_needs_glibc_2_28_and_nothing_else(source, tmp_path):
+    prefix = install(source, tmp_path / "prefix")
+    for file in [LIBRARY, *(f"bin/{name}" for name in PROGRAMS)]:
+        headers = output("readelf", "--dynamic", "--version-info", "--wide", prefix / file)
+        needed = re.findall(r"\(NEEDED\).*\[(.*)\]", headers)
+        assert needed and all(GLIBC.fullmatch(name) for name in needed), needed
+        assert "PATH)" not in headers
+        versions = re.findall(r"Name: (\S+)", headers)
+        assert all(re.fullmatch(r"GLIBC_[\d.]+", version) for version in versions), versions
+        assert max(tuple(map(int, re.findall(r"\d+", v)))[:2] for v in versions) <= (2, 28)
+
+
+def test_the_wheel_suits_any_python_and_depends_on_nothing():
+    wheel = built("*.whl")
+    assert wheel.name == f"graphsignal_c-{VERSION}-py3-none-manylinux_2_28_{platform.machine()}.whl"
+    metadata = zipfile.Path(wheel, f"graphsignal_c-{VERSION}.dist-info/METADATA").read_text()
+    assert "Requires-" not in metadata
+
+
+def test_pip_and_make_build_with_the_same_headers():
+    def pins(file):
+        return re.findall(r"nvidia-[\w-]+==[\d.]+", (ROOT / file).read_text())
+
+    assert pins("pyproject.toml") == pins("tools/requirements/headers.txt") != []
+
+
+def test_a_build_names_all_that_it_misses(tmp_path):
+    nowhere = [f"-DCMAKE_FIND_ROOT_PATH={tmp_path}", "-DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY"]
+    done = subprocess.run(
+        ["cmake", "-S", ROOT, "-B", tmp_path, *nowhere], capture_output=True, text=True
+    )
+    assert done.returncode
+    assert "libjson-c.a" in done.stderr
+    assert "apt-get install libevent-dev libiberty-dev libjson-c-dev libncurses-dev" in done.stderr
+
+
+def test_the_library_compiles_for_aarch64(tmp_path):
+    compiler = shutil.which("aarch64-linux-gnu-gcc")
+    assert compiler, "`make test-dist` installs it"
+    target = ["-DCMAKE_SYSTEM_NAME=Linux", f"-DCMAKE_C_COMPILER={compiler}"]
+    options = ["-DGRAPHSIGNAL_LIBRARY_ONLY=ON", "-DGRAPHSIGNAL_WERROR=ON"]
+    output("cmake", "-S", ROOT, "-B", tmp_path, *target, *options)
+    output("cmake", "--build", tmp_path, "--target", "graphsignal-inject")
+    headers = output("readelf", "--file-header", "--dyn-syms", "--wide", tmp_path / LIBRARY)
+    assert "AArch64" in headers
+    assert " InitializeInjection\n" in headers
