@@ -1,14 +1,15 @@
 add_module(base Threads::Threads ${CMAKE_DL_LIBS})
 add_module(channel base)
+add_module(engines base)
 add_module(ledger base)
 add_module(inject base channel ledger nvidia_headers)
 add_module(launcher base channel)
 add_module(store base m)
-add_module(sources base channel ledger store libevent nvidia_headers m)
-add_module(analysis base store libiberty m)
+add_module(sources base channel engines ledger store libevent json_c nvidia_headers m)
+add_module(analysis base engines store libiberty m)
 add_module(formats base store analysis json_c m)
 add_module(sidecar base channel store sources analysis formats libevent m)
-add_module(cli base channel launcher store sources analysis formats sidecar libevent ncurses
+add_module(cli base channel engines launcher store sources analysis formats sidecar libevent ncurses
            nvidia_headers m)
 
 # Both binaries take their entry point from a module's archive.

@@ -49,6 +49,11 @@ def listening_socket():
     return socket.create_server(("127.0.0.1", 0))
 
 
+def free_port():
+    with listening_socket() as free:
+        return free.getsockname()[1]
+
+
 def _stat(pid):
     """The name, the state and the parent's pid."""
     try:

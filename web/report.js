@@ -1,6 +1,7 @@
 // Shows a /report document. The arithmetic is the sidecar's; this only lays it out.
 
 import { byId, element, show } from "./dom.js";
+import { showEngine } from "./engine.js";
 import { showGpus } from "./plots.js";
 import { Table } from "./table.js";
 import * as units from "./units.js";
@@ -108,6 +109,7 @@ export function showKernels(report) {
 export function showReport(report) {
   showFacts(report);
   showGpus(report);
+  showEngine(report);
   show("categories", report.categories.map(category), "No GPU work was seen.");
   show("findings", report.findings.map(finding), "None.");
   showKernels(report);

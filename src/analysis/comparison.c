@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LOAD_DIFFERENCE 0.2
 /* Two runs of one program differ by this much, however many calls they have. */
 #define LEAST_NOISE 0.03
 #define LEAST_NOISE_UNSTEADY_CLOCK 0.05
@@ -324,6 +325,28 @@ static size_t count_changed_mixes(const struct list *changes)
     return count;
 }
 
+static double prompt_per_generated(const struct summary *run)
+{
+    return ratio(run->engine.prompt_tokens, run->engine.generated_tokens);
+}
+
+static void compare_tokens(struct comparison *comparison)
+{
+    const struct summary *before = &comparison->runs[BEFORE], *after = &comparison->runs[AFTER];
+    comparison->per_token_change =
+        ratio(summary_gpu_ns_per_token(after), summary_gpu_ns_per_token(before)) - 1;
+    double prompts[] = { prompt_per_generated(before), prompt_per_generated(after) };
+    double batches[] = { before->engine.running.mean, after->engine.running.mean };
+    if (!isnan(comparison->per_token_change) &&
+        (fabs(prompts[0] - prompts[1]) > LOAD_DIFFERENCE * fmax(prompts[0], prompts[1]) ||
+         fabs(batches[0] - batches[1]) > LOAD_DIFFERENCE * fmax(batches[0], batches[1])))
+        text_printf(add_caveat(comparison, "load"),
+                    "The load differs, which alone changes the time per token: %s, then %s prompt "
+                    "tokens for each generated one; %s, then %s requests at once.",
+                    as_number(prompts[0], 2, "").text, as_number(prompts[1], 2, "").text,
+                    as_number(batches[0], 1, "").text, as_number(batches[1], 1, "").text);
+}
+
 static void add_caveats(struct comparison *comparison)
 {
     const struct summary *before = &comparison->runs[BEFORE], *after = &comparison->runs[AFTER];
@@ -433,6 +456,7 @@ int comparison_make(struct comparison *comparison, const struct store stores[SID
     struct turnover turnover = find_turnover(comparison);
     add_to_total(&comparison->total, &turnover);
     find_failures(comparison, summary_share(before, added_ns_of(&turnover)));
+    compare_tokens(comparison);
     add_caveats(comparison);
     list_sort(&comparison->categories, compare_changes);
     list_sort(&comparison->kernels, compare_changes);

@@ -5,7 +5,7 @@
 #include "analysis/change.h"
 #include "analysis/summary.h"
 
-#define CAVEAT_KINDS 6
+#define CAVEAT_KINDS 7
 
 struct comparison_rules {
     const char *glob;  /* Or NULL. */
@@ -28,6 +28,7 @@ struct probe_change {
 struct comparison {
     struct comparison_rules rules;
     struct summary runs[SIDES];
+    double per_token_change; /* Of GPU time per generated token; NaN without an engine. */
     struct change total;
     /* Lists of changes: those beyond noise first, then by the time that they gain or lose. */
     struct list categories;

@@ -4,27 +4,39 @@
 
 #include "store/store.h"
 
-enum latency {
+enum latency_kind {
     LATENCY_FIRST_TOKEN,
     LATENCY_PER_TOKEN,
     LATENCY_REQUEST,
     LATENCY_COUNT,
 };
 
+struct latency {
+    double mean_ns;
+    double p50_ns; /* These two are the upper bounds of the engine's buckets. */
+    double p95_ns;
+};
+
+struct load {
+    double latest;
+    double mean;
+    double peak;
+};
+
 struct engine {
-    const char *name;
-    double running;
-    double waiting;
-    double cache_share;
+    const char *name; /* NULL if the store has no engine's metrics. */
+    struct load running;
+    struct load waiting;
+    struct load cache_share;
     double prefix_hit_share;
     double prompt_tokens;
     double generated_tokens;
-    /* The upper bounds of the engine's buckets. */
-    double p50_ns[LATENCY_COUNT];
-    double p95_ns[LATENCY_COUNT];
+    struct latency latencies[LATENCY_COUNT];
+    double startup_ns;
+    double downtime_ns;
+    double down_events;
 };
 
-/* Returns false if the store has no engine's metrics. */
-bool engine_read(struct engine *engine, const struct store *store);
+void engine_read(struct engine *engine, const struct store *store);
 
 #endif

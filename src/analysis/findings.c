@@ -1,5 +1,7 @@
 #include "analysis/findings.h"
 
+#include "analysis/failure.h"
+#include "analysis/starvation.h"
 #include "analysis/units.h"
 #include "base/clock.h"
 
@@ -263,18 +265,53 @@ static void find_losses(const struct summary *summary, struct text *evidence)
                                : ". Totals are exact.");
 }
 
+static void find_downtime(const struct summary *summary, struct text *evidence)
+{
+    if (summary->engine.downtime_ns > 0)
+        text_printf(evidence, "It failed its health checks for %s; outages that began: %s.",
+                    as_time(summary->engine.downtime_ns).text,
+                    as_count(summary->engine.down_events).text);
+}
+
+static const struct finding failures[] = {
+    [FAILURE_HOST_MEMORY] = { .id = "host_oom",
+                              .title = "The host's memory ran out",
+                              .next_step = "Raise the memory limit, or use fewer workers." },
+    [FAILURE_GPU_MEMORY] = { .id = "gpu_oom",
+                             .title = "The GPU's memory ran out",
+                             .next_step = "Use smaller batches or a smaller cache, and check what "
+                                          "else is on the GPU." },
+    [FAILURE_CUDA] = { .id = "cuda_error",
+                       .title = "A CUDA call failed",
+                       .next_step = "Look for XID errors, and run it with CUDA_LAUNCH_BLOCKING=1 "
+                                    "to find the kernel." },
+    [FAILURE_NCCL] = { .id = "nccl_error",
+                       .title = "A collective failed",
+                       .next_step = "Look for a rank that died or hung first, on any node; "
+                                    "NCCL_DEBUG=INFO says more." },
+    [FAILURE_OTHER] = { .id = "failed",
+                        .title = "The run failed",
+                        .next_step = "Read its output; `graphsignal report --json` has the "
+                                     "tracebacks that were seen." },
+};
+
 static const struct {
     void (*find)(const struct summary *summary, struct text *evidence);
     const char *id;
     const char *title;
     const char *next_step;
-} kinds[FINDING_KINDS] = {
+} kinds[FINDING_KINDS - 1] = {
+    { find_downtime, "engine_down", "The engine was down",
+      "Read its errors from that time; an overloaded one can also take over 2 s to answer." },
     { find_long_wait, "long_wait", "A wait has not returned",
       "Look for a kernel that does not end, or a rank that never joined a collective." },
     { find_straggler, "straggler", "One rank is late",
       "Check that rank's GPU clock, its CPU and its share of the work." },
     { find_throttling, "throttling", "A GPU is throttled",
       "Check its cooling, power supply and power limit: nvidia-smi -q -d PERFORMANCE,POWER." },
+    { starvation_describe, "cpu_starved", "The host lacks CPU time",
+      "Give the run more CPUs, or fewer threads and neighbours (OMP_NUM_THREADS, loader "
+      "workers)." },
     { find_launch_bound, "launch_bound", "Launch-bound",
       "Capture the step in a CUDA graph, fuse small kernels (torch.compile), or use larger "
       "batches." },
@@ -292,7 +329,12 @@ static const struct {
 void findings_make(struct findings *findings, const struct summary *summary)
 {
     findings->count = 0;
-    for (size_t i = 0; i < FINDING_KINDS; i++) {
+    struct failure failure = failure_find(summary->store);
+    if (failure.kind != FAILURE_NONE) {
+        findings->items[findings->count++] = failures[failure.kind];
+        failure_describe(&failure, summary->store, &findings->items[0].evidence);
+    }
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         struct finding finding = { kinds[i].id, kinds[i].title, kinds[i].next_step, { 0 } };
         kinds[i].find(summary, &finding.evidence);
         if (finding.evidence.length)

@@ -4,7 +4,7 @@
 
 #include "analysis/summary.h"
 
-#define FINDING_KINDS 8
+#define FINDING_KINDS 11
 
 struct finding {
     const char *id;

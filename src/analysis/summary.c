@@ -2,6 +2,7 @@
 
 #include "analysis/coverage.h"
 #include "analysis/units.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <math.h>
@@ -89,10 +90,11 @@ static int add_totals(struct summary *summary)
     for (size_t i = 0; !err && i < all->count; i++) {
         const struct series *series = all->items[i];
         add_counted_bytes(summary, series);
-        if (!series_is(series, M_cuda_graph_kernels_nanoseconds))
-            continue;
-        err = open_graph(summary, series);
-        if (summary->mode && strcmp(summary->mode, "graph") == 0)
+        bool has_opened = series_is(series, M_cuda_graph_kernels_nanoseconds);
+        if (has_opened)
+            err = open_graph(summary, series);
+        if ((has_opened || (series_is(series, M_cuda_graph_trace_auto) && series->number)) &&
+            summary->mode && strcmp(summary->mode, "graph") == 0)
             summary->mode = "auto";
     }
     return err;
@@ -153,6 +155,7 @@ int summary_make(struct summary *summary, const struct store *store)
     *summary = (struct summary){ .store = store,
                                  .command = find_command(store),
                                  .duration_ns = run_duration_ns(store) };
+    engine_read(&summary->engine, store);
     int err = add_totals(summary);
     if (err || (err = rank_rows(summary)) || (err = gpus_find(store, &summary->gpus)) ||
         (err = ranges_find(store, &summary->ranges)) ||
@@ -191,6 +194,16 @@ double summary_busy_share(const struct summary *summary)
         add_known(&span_ns, gpu->span_ns);
     }
     return ratio(busy_ns, span_ns);
+}
+
+double summary_gpu_ns_per_token(const struct summary *summary)
+{
+    return summary->gpu_ns > 0 ? ratio(summary->gpu_ns, summary->engine.generated_tokens) : NAN;
+}
+
+double summary_per_second(const struct summary *summary, double count)
+{
+    return ratio(count * NS_PER_S, summary->duration_ns);
 }
 
 const char *loss_reason(const struct series *loss)

@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_SUMMARY_H
 #define ANALYSIS_SUMMARY_H
 
+#include "analysis/engine.h"
 #include "analysis/gpus.h"
 #include "analysis/probes.h"
 #include "analysis/ranges.h"
@@ -33,6 +34,7 @@ struct summary {
     struct category_time categories[CATEGORY_COUNT + 1]; /* Those with time, largest first. */
     size_t category_count;
 
+    struct engine engine;
     struct ranges ranges;
     struct probes probes;
     struct list gpus;
@@ -48,6 +50,9 @@ void summary_clear(struct summary *summary);
 double summary_share(const struct summary *summary, double ns);
 /* Over all GPUs that did work. */
 double summary_busy_share(const struct summary *summary);
+/* Per generated token, though it includes the prompts' time. */
+double summary_gpu_ns_per_token(const struct summary *summary);
+double summary_per_second(const struct summary *summary, double count);
 const char *loss_reason(const struct series *loss);
 
 #endif

@@ -34,7 +34,6 @@ void title_set(const char *name, char *const *words)
     text_add(&title, name);
     for (; words && *words; words++)
         text_printf(&title, " %s", *words);
-    memset(area, 0, area_size);
-    string_copy(area, area_size, title.data);
+    strncpy(area, text_string(&title), area_size - 1); /* It pads with NULs. */
     text_clear(&title);
 }

@@ -32,6 +32,8 @@ struct control {
     uint32_t paused;
 };
 
+struct engine_target;
+
 struct settings {
     char **command;
     const char *listen_host;
@@ -45,6 +47,7 @@ struct settings {
     bool nvtx;
     bool gpm;
     bool console;
+    const struct engine_target *engine;
     uint64_t metrics_frames; /* Of one profile, in /metrics. */
 };
 

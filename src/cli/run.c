@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/listen_options.h"
 #include "cli/output_path.h"
+#include "engines/command.h"
 #include "launcher/launcher.h"
 #include "sidecar/sidecar.h"
 
@@ -23,6 +24,7 @@ enum {
     NO_GPM,
     NO_CONSOLE,
     METRICS_FRAMES,
+    ENGINE,
     METRICS_PORT,
     DCGM_EXPORTER,
     ROCM_KERNEL_TRACE,
@@ -50,7 +52,9 @@ static const struct option options[OPTION_COUNT] = {
                      "Do not look for errors in the command's output" },
     [METRICS_FRAMES] = { "--metrics-frames", NULL, "N", "GRAPHSIGNAL_METRICS_FRAMES",
                          "Most series for one profile in /metrics; default 200" },
-    [METRICS_PORT] = { "--metrics-port", NULL, "PORT", NULL, NULL },
+    [ENGINE] = { "--engine", NULL, "NAME", "GRAPHSIGNAL_ENGINE", ENGINE_NAMES " or none" },
+    [METRICS_PORT] = { "--metrics-port", NULL, "PORT", NULL,
+                       "Port of the command's own Prometheus metrics" },
     [DCGM_EXPORTER] = { "--dcgm-exporter", NULL, "URL", NULL, NULL },
     [ROCM_KERNEL_TRACE] = { "--rocm-kernel-trace", NULL, "MODE", NULL, NULL },
 };
@@ -112,21 +116,45 @@ static bool read_settings(const struct option_value *values, struct settings *se
     settings->nvtx = values[NVTX].text != NULL;
     settings->console = !values[NO_CONSOLE].text;
     settings->gpm = !values[NO_GPM].text;
-    for (int i = METRICS_PORT; i <= ROCM_KERNEL_TRACE; i++)
+    for (int i = DCGM_EXPORTER; i <= ROCM_KERNEL_TRACE; i++)
         if (values[i].text)
             log_message("%s is not supported, and is ignored", options[i].name);
+    return true;
+}
+
+static bool read_engine(const struct option_value *values, char **command,
+                        struct engine_target *target)
+{
+    const char *name = values[ENGINE].text;
+    uint64_t port = 0;
+    if (!option_to_u64(&values[METRICS_PORT], 1, UINT16_MAX, &port))
+        return false;
+    target->metrics_port = (uint16_t)port;
+    target->kind = name ? engine_kind_named(name) : engine_recognise(command);
+    if (name && !target->kind && strcmp(name, "none") != 0) {
+        log_message("%s must be " ENGINE_NAMES " or none, not '%s'", values[ENGINE].origin, name);
+        return false;
+    }
+    engine_target_complete(target, command);
     return true;
 }
 
 int command_run(char **words)
 {
     struct option_value values[OPTION_COUNT];
-    struct settings settings = { .command = words };
+    struct engine_target engine = { 0 };
+    struct settings settings = { .command = words, .engine = &engine };
     enum options_result result = options_read(&usage, words, values);
     if (result == OPTIONS_ANSWERED)
         return EXIT_SUCCESS;
     /* Bad usage gives 1 here, not EXIT_USAGE, as in Graphsignal. */
-    if (result == OPTIONS_REFUSED || !read_settings(values, &settings))
+    if (result == OPTIONS_REFUSED || !read_settings(values, &settings) ||
+        !read_engine(values, words, &engine))
         return EXIT_FAILURE;
-    return launcher_run(&settings, sidecar_run);
+    char **command = engine_switch_metrics_on(&engine, words);
+    if (command)
+        settings.command = command;
+    int status = launcher_run(&settings, sidecar_run);
+    free(command);
+    return status;
 }

@@ -59,6 +59,7 @@ static void put_run(struct text *out, const char *key, const struct summary *run
     json_put_string(out, "mode", run->mode);
     json_put_number(out, "duration_ns", run->duration_ns);
     json_put_number(out, "coverage", run->coverage);
+    json_put_number(out, "gpu_ns_per_token", round(summary_gpu_ns_per_token(run)));
     json_put_number(out, "busy_share", summary_busy_share(run));
     json_close(out, '}');
 }
@@ -68,6 +69,7 @@ void diff_json_write(const struct comparison *comparison, size_t top, struct tex
     json_open(out, NULL, '{');
     for (enum side side = 0; side < SIDES; side++)
         put_run(out, side_names[side], &comparison->runs[side]);
+    json_put_number(out, "per_token_change", comparison->per_token_change);
     json_put_bool(out, "failed", comparison->failures);
     json_open(out, "warnings", '[');
     for (size_t i = 0; i < comparison->caveat_count; i++) {

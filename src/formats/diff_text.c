@@ -13,6 +13,18 @@ static void add_run(struct text *out, size_t width, const char *title, const str
     column_end(out, width, run->command ? run->command : "");
 }
 
+static void add_per_token(struct text *out, const struct comparison *comparison)
+{
+    if (isnan(comparison->per_token_change))
+        return;
+    text_add(out, "GPU time per generated token:");
+    for (enum side side = 0; side < SIDES; side++)
+        text_printf(out, "%s %s%s", side ? ", then" : "",
+                    comparison->runs[side].coverage < 1 ? "~" : "",
+                    as_time(summary_gpu_ns_per_token(&comparison->runs[side])).text);
+    text_printf(out, " (%s)\n", as_change(comparison->per_token_change).text);
+}
+
 static void add_change(struct text *out, const struct change *change)
 {
     struct text verdict = { 0 };
@@ -96,6 +108,7 @@ static void add_conclusion(struct text *out, const struct comparison *comparison
 void diff_text_write(const struct comparison *comparison, size_t top, size_t width,
                      struct text *out)
 {
+    add_per_token(out, comparison);
     add_run(out, width, "Before:", &comparison->runs[BEFORE]);
     add_run(out, width, "After: ", &comparison->runs[AFTER]);
     for (size_t i = 0; i < comparison->caveat_count; i++)

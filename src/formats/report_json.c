@@ -241,6 +241,47 @@ static void put_findings(struct text *out, const struct summary *summary)
     findings_clear(&findings);
 }
 
+static void put_load(struct text *out, const char *key, const struct load *load)
+{
+    json_open(out, key, '{');
+    json_put_number(out, "latest", load->latest);
+    json_put_number(out, "mean", load->mean);
+    json_put_number(out, "peak", load->peak);
+    json_close(out, '}');
+}
+
+static void put_engine(struct text *out, const struct summary *summary)
+{
+    static const char *const keys[LATENCY_COUNT] = { "first_token", "next_token", "request" };
+    const struct engine *engine = &summary->engine;
+    if (!engine->name) {
+        json_put_string(out, "engine", NULL);
+        return;
+    }
+    json_open(out, "engine", '{');
+    json_put_string(out, "name", engine->name);
+    json_put_number(out, "generated_tokens", engine->generated_tokens);
+    json_put_number(out, "generated_per_second",
+                    summary_per_second(summary, engine->generated_tokens));
+    json_put_number(out, "prompt_tokens", engine->prompt_tokens);
+    json_put_number(out, "prompt_per_second", summary_per_second(summary, engine->prompt_tokens));
+    put_whole(out, "gpu_ns_per_token", summary_gpu_ns_per_token(summary));
+    put_load(out, "running", &engine->running);
+    put_load(out, "waiting", &engine->waiting);
+    put_load(out, "cache_share", &engine->cache_share);
+    json_put_number(out, "prefix_hit_share", engine->prefix_hit_share);
+    for (int i = 0; i < LATENCY_COUNT; i++) {
+        json_open(out, keys[i], '{');
+        put_whole(out, "mean_ns", engine->latencies[i].mean_ns);
+        put_whole(out, "p50_ns", engine->latencies[i].p50_ns);
+        put_whole(out, "p95_ns", engine->latencies[i].p95_ns);
+        json_close(out, '}');
+    }
+    put_whole(out, "startup_ns", engine->startup_ns);
+    put_whole(out, "downtime_ns", engine->downtime_ns);
+    json_close(out, '}');
+}
+
 static void put_run(struct text *out, const struct summary *summary)
 {
     const struct store *store = summary->store;
@@ -269,6 +310,7 @@ void report_json_write(const struct store *store, size_t top, struct text *out)
     put_run(out, &summary);
     put_findings(out, &summary);
     put_list(out, "gpus", &summary.gpus, put_gpu);
+    put_engine(out, &summary);
     put_categories(out, &summary);
     put_rows(&limited, "kernels", &summary.kernels, put_kernel);
     put_rows(&limited, "graphs", &summary.graphs, put_graph);

@@ -1,5 +1,6 @@
 #include "formats/report.h"
 
+#include "analysis/failure.h"
 #include "analysis/findings.h"
 #include "analysis/units.h"
 #include "base/clock.h"
@@ -60,7 +61,7 @@ static void add_coverage(struct page *page)
 {
     double coverage = page->summary->coverage;
     if (coverage == 0)
-        text_add(&page->line, "Nothing was traced: the run was paused, or between two samples.");
+        text_add(&page->line, "Nothing was traced: the run was paused.");
     else if (coverage < 1)
         text_printf(&page->line, "%s of the time was traced; times and counts (~) are scaled up.",
                     as_percent(coverage).text);
@@ -97,6 +98,64 @@ static void add_categories(struct page *page, size_t most)
         text_printf(&page->line, "%s %s %s", i ? "," : "", summary->categories[i].name,
                     as_percent(summary_share(summary, summary->categories[i].ns)).text);
     end_paragraph(page, "GPU time ");
+}
+
+static void add_tokens(struct page *page)
+{
+    const struct summary *summary = page->summary;
+    const struct engine *engine = &summary->engine;
+    text_printf(&page->line, "%s: %s tokens generated (%s/s), %s of prompts (%s/s)", engine->name,
+                as_count(engine->generated_tokens).text,
+                as_count(summary_per_second(summary, engine->generated_tokens)).text,
+                as_count(engine->prompt_tokens).text,
+                as_count(summary_per_second(summary, engine->prompt_tokens)).text);
+    if (summary_gpu_ns_per_token(summary) > 0)
+        text_printf(&page->line, "; %s%s of GPU time per generated token",
+                    summary->coverage < 1 ? "~" : "",
+                    as_time(summary_gpu_ns_per_token(summary)).text);
+    end_paragraph(page, "");
+}
+
+static struct figure as_requests(double count)
+{
+    return as_number(count, count == round(count) ? 0 : 1, "");
+}
+
+static void add_load(struct page *page, const char *name, const struct load *load,
+                     struct figure (*as_figure)(double))
+{
+    if (isnan(load->latest) && isnan(load->mean))
+        return;
+    text_printf(page->out, "  %-17s mean %s, peak %s, latest %s\n", name,
+                as_figure(load->mean).text, as_figure(load->peak).text,
+                as_figure(load->latest).text);
+}
+
+static void add_engine(struct page *page)
+{
+    static const char *const names[LATENCY_COUNT] = { "First token", "Next token",
+                                                      "Whole request" };
+    const struct engine *engine = &page->summary->engine;
+    if (!engine->name)
+        return;
+    text_add_char(page->out, '\n');
+    add_tokens(page);
+    add_load(page, "Running requests", &engine->running, as_requests);
+    add_load(page, "Waiting requests", &engine->waiting, as_requests);
+    add_load(page, "KV cache in use", &engine->cache_share, as_percent);
+    if (!isnan(engine->prefix_hit_share))
+        text_printf(page->out, "  %-17s %s\n", "Prefix cache hits",
+                    as_percent(engine->prefix_hit_share).text);
+    for (int i = 0; i < LATENCY_COUNT; i++) {
+        const struct latency *latency = &engine->latencies[i];
+        if (isnan(latency->mean_ns))
+            continue;
+        text_printf(&page->line, "  %-17s mean %s", names[i], as_time(latency->mean_ns).text);
+        if (!isnan(latency->p50_ns))
+            text_printf(&page->line, ", median ≤%s, p95 ≤%s", as_time(latency->p50_ns).text,
+                        as_time(latency->p95_ns).text);
+        end_line(page);
+    }
 }
 
 static void add_marked(struct text *out, int width, const char *mark, struct figure figure)
@@ -331,7 +390,7 @@ static void add_errors(struct page *page)
         text_printf(page->out, "  (%zu earlier ones are in --json)\n", first);
     for (size_t i = first; i < errors->count; i++) {
         const struct error *error = errors->items[i];
-        text_printf(&page->line, "%s: %s", error_level_name(error->level), error->message);
+        text_printf(&page->line, "%s: %s", error_level_name(error->level), error_gist(error));
         end_paragraph(page, "  ");
     }
 }
@@ -363,6 +422,7 @@ void report_text_write(const struct store *store, size_t top, size_t width, stru
     if (!summary.category_count)
         text_add(out, "No kernel or graph was seen.\n");
     add_categories(&page, summary.category_count);
+    add_engine(&page);
     add_kernels(&page);
     add_graphs(&page);
     add_copies(&page);
@@ -408,6 +468,8 @@ void report_brief_write(const struct store *store, struct text *out)
             if (((const struct gpu *)summary.gpus.items[i])->span_ns > 0)
                 add_gpu(&page, summary.gpus.items[i], i);
         add_categories(&page, BRIEF_ROWS + 1);
+        if (summary.engine.name)
+            add_tokens(&page);
         add_hottest(&page);
         findings_make(&findings, &summary);
         for (size_t i = 0; i < findings.count; i++)

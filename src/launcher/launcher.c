@@ -162,7 +162,7 @@ int launcher_run(const struct settings *settings, sidecar_function *run_sidecar)
                    launcher.console.relays[0].socket,
                    launcher.console.relays[1].socket };
     fd_close_inherited(kept, COUNT_OF(kept), STDERR_FILENO);
-    witness_start(&launcher.witness, settings->command);
+    witness_start(&launcher.witness, run->workload);
     sidecar_keeper_start(&launcher.keeper, run, run_sidecar);
 
     int wait_status = supervise(&launcher);

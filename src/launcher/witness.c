@@ -2,11 +2,13 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/macros.h"
 #include "base/proc.h"
 #include "base/title.h"
 #include "channel/channel.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +16,10 @@
 #define GRACE_NS (10 * NS_PER_MS)
 #define ANSWER_MS 2000
 #define WATCH_MS 100
+/* Scripts exec soon after they start, so the first looks come quickly. */
+#define FIRST_LOOK_MS 10
+#define LOOK_MS 1000
+#define TITLE_MAX 32768
 
 struct question {
     unsigned number;
@@ -41,12 +47,44 @@ static bool is_stopped(pid_t pid)
     return proc_read_stat(pid, &stat) == 0 && proc_is_stopped(&stat);
 }
 
-static _Noreturn void serve(int socket)
+/* With this title, `pkill -f` hits the witness exactly when it hits the workload. */
+static void copy_title(pid_t workload)
+{
+    static char title[TITLE_MAX];
+    char path[32];
+    snprintf(path, sizeof(path), "/proc/%d/cmdline", (int)workload);
+    ssize_t size = file_read_start(path, title, sizeof(title));
+    for (ssize_t i = 0; i < size - 1; i++)
+        if (!title[i])
+            title[i] = ' ';
+    title_set("witness-of", (char *[]){ size > 0 ? title : NULL, NULL });
+}
+
+/*
+ * Nobody asks about a signal that missed the launcher, and a later one would merge with it.
+ * Drops those that were pending at the last call too.
+ */
+static void drop_unclaimed(sigset_t *pending)
+{
+    if (!is_stopped(getppid()))
+        while (sigtimedwait(pending, NULL, &(struct timespec){ 0 }) > 0)
+            continue;
+    sigpending(pending);
+}
+
+static _Noreturn void serve(int socket, pid_t workload)
 {
     pid_t watched = 0;
-    for (;;) {
+    sigset_t pending;
+    sigemptyset(&pending);
+    for (int look_ms = FIRST_LOOK_MS;; look_ms = MIN(2 * look_ms, LOOK_MS)) {
+        copy_title(workload);
         struct question question;
-        int err = channel_await(socket, &question, sizeof(question), watched ? WATCH_MS : 3600000);
+        int err = channel_await(socket, &question, sizeof(question), watched ? WATCH_MS : look_ms);
+        if (err == -EAGAIN && !watched && look_ms == LOOK_MS)
+            drop_unclaimed(&pending);
+        else
+            sigemptyset(&pending);
         if (err == -EAGAIN) {
             if (watched && !is_stopped(watched) && is_stopped(getppid())) {
                 kill(getppid(), SIGCONT);
@@ -64,7 +102,7 @@ static _Noreturn void serve(int socket)
     }
 }
 
-void witness_start(struct witness *witness, char *const *command)
+void witness_start(struct witness *witness, pid_t workload)
 {
     int sockets[2];
     *witness = (struct witness){ .socket = -1 };
@@ -72,10 +110,8 @@ void witness_start(struct witness *witness, char *const *command)
         return;
     pid_t pid = fork();
     if (pid == 0) {
-        /* With this title, `pkill -f` hits the witness exactly when it hits the workload. */
-        title_set("witness-of", command);
         fd_close_inherited(&sockets[1], 1, STDERR_FILENO + 1);
-        serve(sockets[1]);
+        serve(sockets[1], workload);
     }
     close(sockets[1]);
     witness->socket = sockets[0];

@@ -20,7 +20,7 @@ struct witness {
 };
 
 /* All signals must be blocked. */
-void witness_start(struct witness *witness, char *const *command);
+void witness_start(struct witness *witness, pid_t workload);
 bool witness_also_got(struct witness *witness, const siginfo_t *info);
 /* Before we stop: continues us if the workload is continued or killed without its group. */
 void witness_wake_us_with(struct witness *witness, pid_t workload);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "sources/console/source.h"
 #include "sources/cuda/source.h"
+#include "sources/engine/source.h"
 #include "sources/host.h"
 #include "sources/nvml/source.h"
 #include "sources/process_resource.h"
@@ -30,6 +31,7 @@ struct collector {
     struct nvml_source *nvml;
     struct system_source *system;
     struct console_source *console;
+    struct engine_source *engine;
     struct history history;
     uint64_t opened_ns;
 };
@@ -67,6 +69,8 @@ int collector_open(struct collector **out, struct event_base *base, const struct
         err = system_source_open(&collector->system, run->workload, store);
     if (!err)
         err = console_source_open(&collector->console, base, run, store);
+    if (!err)
+        err = engine_source_open(&collector->engine, base, run, store);
     if (err || (err = cuda_source_open(&collector->cuda, base, run, store))) {
         collector_close(collector);
         return err;
@@ -83,6 +87,7 @@ void collector_close(struct collector *collector)
     nvml_source_close(collector->nvml);
     system_source_close(collector->system);
     console_source_close(collector->console);
+    engine_source_close(collector->engine);
     history_clear(&collector->history);
     free(collector);
 }
@@ -107,12 +112,21 @@ static void count_own_losses(struct collector *collector)
     store_count_lost(store, "sidecar_restart", 0);
 }
 
+/* The processes' own gauge tells only node mode from the others. */
+static void note_auto_mode(struct collector *collector)
+{
+    bool is_auto = collector->run->control->graph_mode == GRAPH_MODE_AUTO;
+    if (is_auto || series_find(&collector->store->metrics, M_cuda_graph_trace_auto, NULL))
+        store_set(collector->store, M_cuda_graph_trace_auto, NULL, is_auto);
+}
+
 const struct store *collector_current(struct collector *collector)
 {
     cuda_source_read(collector->cuda);
     nvml_source_read(collector->nvml, cuda_source_gpus(collector->cuda));
     check_for_nobody(collector, clock_monotonic_ns() - collector->opened_ns > NOBODY_NOTICE_NS);
     count_own_losses(collector);
+    note_auto_mode(collector);
     return collector->store;
 }
 
@@ -129,6 +143,7 @@ void collector_sample(struct collector *collector)
     process_resource_sample_root(collector->store, collector->run->workload,
                                  collector->run->settings->command);
     system_source_sample(collector->system, cuda_source_gpus(collector->cuda));
+    engine_source_review(collector->engine, false);
     history_add(&collector->history, collector_current(collector), clock_unix_ns());
 }
 
@@ -175,14 +190,18 @@ size_t collector_finish(struct collector *collector, const int *wait_status)
     host_sample(store);
     system_source_sample_last(collector->system);
     check_for_nobody(collector, true);
+    engine_source_review(collector->engine, true);
     console_source_read_last(collector->console);
     count_own_losses(collector);
+    note_auto_mode(collector);
 
-    if (running)
+    if (running) {
+        store_add(store, M_graphsignal_unflushed_processes, NULL, running);
         errors_add_own(&store->errors, LEVEL_WARNING, NULL,
                        "%zu of the CUDA processes still ran at the end; their last second of work "
                        "is not counted",
                        running);
+    }
     if (wait_status)
         record_outcome(collector, *wait_status);
     else

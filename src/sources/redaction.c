@@ -4,7 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define REDACTED "[redacted]"
 #define SPACES " \t\r\n"
 #define QUOTES "'\""
 
@@ -14,13 +13,10 @@ static const char *const credential_names[] = {
     "secret",    "password",   "passwd",     "credential", "credentials",
 };
 
-/* One or two dashes, then words that each end in - or _, then a credential's name. */
-static bool is_credential_flag(const char *flag, size_t length)
+/* From `start` on: words that each end in - or _, then a credential's name. */
+static bool ends_in_credential(const char *flag, size_t start, size_t length)
 {
-    size_t dashes = strspn(flag, "-");
-    if (dashes < 1 || dashes > 2)
-        return false;
-    for (size_t start = dashes; start < length;) {
+    while (start < length) {
         for (size_t i = 0; i < COUNT_OF(credential_names); i++)
             if (strlen(credential_names[i]) == length - start &&
                 strncasecmp(flag + start, credential_names[i], length - start) == 0)
@@ -33,6 +29,30 @@ static bool is_credential_flag(const char *flag, size_t length)
         start = end + 1;
     }
     return false;
+}
+
+static bool is_credential_flag(const char *flag, size_t length)
+{
+    size_t dashes = strspn(flag, "-");
+    return dashes >= 1 && dashes <= 2 && ends_in_credential(flag, dashes, length);
+}
+
+bool name_is_credential(const char *name)
+{
+    return ends_in_credential(name, 0, strlen(name));
+}
+
+void redact_urls(const char *string, struct text *out)
+{
+    for (const char *scheme_end; (scheme_end = strstr(string, "://"));) {
+        const char *authority = scheme_end + strlen("://");
+        const char *at = memrchr(authority, '@', strcspn(authority, "/" SPACES));
+        text_add_bytes(out, string, (size_t)(authority - string));
+        if (at)
+            text_add(out, REDACTED);
+        string = at ? at : authority;
+    }
+    text_add(out, string);
 }
 
 /* As a shell would take it: up to a space that is not inside quotes. */

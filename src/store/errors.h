@@ -2,12 +2,15 @@
 #ifndef STORE_ERRORS_H
 #define STORE_ERRORS_H
 
+#include "base/clock.h"
 #include "store/tags.h"
 
 #define ERRORS_KEPT 200
 #define ERRORS_SERVED 10
 #define ERROR_MESSAGE_MAX 1024
 #define ERROR_EXCEPTION_MAX 4096
+/* Errors with less time between them are one burst. */
+#define ERROR_BURST_GAP_NS (60 * NS_PER_S)
 
 enum error_level {
     LEVEL_WARNING,

@@ -34,6 +34,7 @@ const char *metric_type_name(enum metric_type type);
 /* The tags that several parts must spell alike. */
 #define TAG_PID "process.pid"
 #define TAG_ROOT_PID "process.root_pid"
+#define TAG_CLASS "class"
 #define TAG_GRAPH "graph"
 #define TAG_DEVICE_UUID "device.uuid"
 #define TAG_DEVICE_BUS_ID "device.bus_id"

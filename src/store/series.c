@@ -50,14 +50,19 @@ static struct text identity_of(const char *name, enum metric_type type, const st
     return identity;
 }
 
+struct series *series_find_named(const struct series_set *set, const char *name,
+                                 enum metric_type type, const struct tags *tags)
+{
+    struct text identity = identity_of(name, type, tags ? tags : &no_tags);
+    struct series *series = table_get(&set->by_identity, text_string(&identity));
+    text_clear(&identity);
+    return series;
+}
+
 const struct series *series_find(const struct series_set *set, enum metric metric,
                                  const struct tags *tags)
 {
-    const struct metric_info *info = &metric_infos[metric];
-    struct text identity = identity_of(info->name, info->type, tags ? tags : &no_tags);
-    const struct series *series = table_get(&set->by_identity, text_string(&identity));
-    text_clear(&identity);
-    return series;
+    return series_find_named(set, metric_infos[metric].name, metric_infos[metric].type, tags);
 }
 
 struct series *series_named(struct series_set *set, const char *name, enum metric_type type,

@@ -42,7 +42,9 @@ struct series_set {
 struct series *series_named(struct series_set *set, const char *name, enum metric_type type,
                             const struct tags *tags);
 struct series *series_of(struct series_set *set, enum metric metric, const struct tags *tags);
-/* Only finds. NULL if there is none. */
+/* These only find. NULL if there is none. */
+struct series *series_find_named(const struct series_set *set, const char *name,
+                                 enum metric_type type, const struct tags *tags);
 const struct series *series_find(const struct series_set *set, enum metric metric,
                                  const struct tags *tags);
 

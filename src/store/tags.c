@@ -60,11 +60,16 @@ void tags_set_attribute(struct tags *tags, const char *key, const char *value)
     set(tags, key, value, ATTRIBUTE_VALUE_MAX);
 }
 
+void tags_set_whole(struct tags *tags, const char *key, const char *value)
+{
+    set(tags, key, value, SIZE_MAX);
+}
+
 void tags_set_all(struct tags *tags, const struct tags *more)
 {
     tags->failed |= more->failed;
     for (size_t i = 0; i < more->pairs.count; i++)
-        tags_set_attribute(tags, tags_at(more, i)->key, tags_at(more, i)->value);
+        tags_set_whole(tags, tags_at(more, i)->key, tags_at(more, i)->value);
 }
 
 const char *tags_get(const struct tags *tags, const char *key)

@@ -25,10 +25,12 @@ static inline const struct tag *tags_at(const struct tags *tags, size_t index)
     return tags->pairs.items[index];
 }
 
-/* These four add a pair or replace its value. */
+/* These add a pair or replace its value. */
 void tags_set(struct tags *tags, const char *key, const char *value);
 void tags_set_number(struct tags *tags, const char *key, long long value);
 void tags_set_attribute(struct tags *tags, const char *key, const char *value);
+/* Does not cut the value. */
+void tags_set_whole(struct tags *tags, const char *key, const char *value);
 void tags_set_all(struct tags *tags, const struct tags *more);
 
 /* NULL if the key is absent. */

@@ -9,7 +9,7 @@ import pytest
 from fake_cuda import step
 from fake_nvml import FakeNvml
 from harness import ROOT, opener, wait_for
-from launching import IDLE, listening_socket, run_to_end
+from launching import IDLE, free_port, run_to_end
 from prometheus import program, promtool, samples
 
 pytest_plugins = ["fake_cuda"]
@@ -110,8 +110,7 @@ def test_prometheus_names_the_late_rank(cuda, tmp_path):
     (tmp_path / "targets/ranks.json").write_text(json.dumps([{"targets": targets}]))
     for name in ("prometheus.yml", "rules.yml"):
         (tmp_path / name).write_text((ROOT / "deploy" / name).read_text().replace("15s", "1s"))
-    with listening_socket() as free:
-        port = free.getsockname()[1]
+    port = free_port()
 
     def train_and_ask():
         # A collective ends for all ranks together, a moment after the last has joined it.

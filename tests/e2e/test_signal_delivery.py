@@ -2,11 +2,12 @@
 
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
 from harness import wait_for
-from launching import SIGNAL_PRINTER, children, python, run_to_end, shell, workload_of
+from launching import SIGNAL_PRINTER, children, python, run_to_end, shell, sidecar_of, workload_of
 
 NAMES = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGTERM", "SIGWINCH", "SIGALRM"]
 
@@ -52,6 +53,16 @@ def test_a_signal_to_every_process_arrives_once_and_spares_the_sidecar(launch):
         os.kill(pid, signal.SIGTERM)
     assert received(run) == ["SIGTERM"]
     assert run.saved().losses() == {}
+
+
+def test_the_witness_takes_the_title_that_the_workload_has_after_an_exec(launch):
+    """So that `pkill -f` hits both or neither."""
+    run = launch("sh", "-c", "exec cat -u")
+    sidecar_of(run.process.pid)
+    (witness,) = [pid for pid, name in children(run.process.pid).items() if "witness" in name]
+    title = Path(f"/proc/{witness}/cmdline")
+    wait_for(lambda: title.read_bytes().rstrip(b"\0") == b"witness-of cat -u")
+    run.finish()
 
 
 def test_a_repeated_signal_arrives_each_time(launch):

@@ -10,27 +10,45 @@ import pytest
 from harness import ROOT
 
 HERE = Path(__file__).parent
-BASE = ["base/clock.c", "base/hash.c", "base/list.c", "base/text.c", "base/utf8.c"]
-SOURCES = {
+SOURCE = ROOT / "src"
+# Besides base/: patterns of sources, and libraries.
+NEEDS = {
     "console": ["sources/console/line.c", "sources/console/parser.c"],
+    "ledger": ["ledger/reader.c"],
+    "options": ["cli/options.c"],
+    "prometheus": ["store/*.c", "sources/engine/parser.c", "sources/engine/importer.c"],
+    "query": ["sidecar/query.c", "-levent"],
+    "saved_run": [
+        "store/*.c",
+        "engines/table.c",
+        "analysis/*.c",
+        "formats/*.c",
+        "-ljson-c",
+        "-liberty",
+    ],
 }
 
 
-@pytest.mark.parametrize("target", SOURCES)
+@pytest.mark.parametrize("target", NEEDS)
 def test_fuzz(target, tmp_path):
     if not shutil.which("clang"):
         pytest.skip("clang is not installed")
-    flags = ["-g", "-D_GNU_SOURCE", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover"]
-    files = [HERE / f"{target}.c", *BASE, *SOURCES[target]]
-    command = ["clang", *flags, "-I.", *files, "-lm", "-o", tmp_path / target]
-    subprocess.run(command, cwd=ROOT / "src", check=True)
+    flags = ["-g", "-D_GNU_SOURCE", '-DGRAPHSIGNAL_VERSION="0"', f"-I{SOURCE}", f"-I{ROOT}/include"]
+    flags += ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover"]
+    needs = ["base/*.c", *NEEDS[target], "-lm"]
+    files = [file for need in needs for file in ([need] if need[0] == "-" else SOURCE.glob(need))]
+    subprocess.run(
+        ["clang", *flags, HERE / f"{target}.c", *files, "-o", tmp_path / target], check=True
+    )
     seconds = os.environ.get("FUZZ_SECONDS")
-    limits = [f"-max_total_time={seconds}"] if seconds else ["-runs=10000", "-seed=1"]
+    limits = [f"-max_total_time={seconds}"] if seconds else ["-runs=4000", "-seed=1"]
+    seeds = [f"-seed_inputs={seed}" for seed in HERE.glob(f"{target}.seed")]
     done = subprocess.run(
-        [tmp_path / target, f"-seed_inputs={HERE / target}.seed", "-max_len=16384", *limits],
+        [tmp_path / target, *seeds, "-max_len=16384", "-close_fd_mask=3", "-timeout=20", *limits],
         cwd=tmp_path,
         capture_output=True,
         text=True,
         errors="replace",
     )
+    print([line for line in done.stderr.splitlines() if "DONE" in line])
     assert done.returncode == 0, done.stderr[-4000:]

@@ -1,6 +1,6 @@
 #include "cli/top/header.h"
 
-#include "analysis/engine.h"
+#include "analysis/failure.h"
 #include "analysis/units.h"
 #include "base/clock.h"
 #include "formats/columns.h"
@@ -107,23 +107,32 @@ static void add_gpu(const struct watch *watch, size_t index, bool roomy, size_t 
 static void add_engine(const struct watch *watch, size_t width, struct text *out)
 {
     static const char *const latencies[LATENCY_COUNT] = { "TTFT", "TPOT", "E2E" };
-    struct engine engine;
-    if (!engine_read(&engine, &watch->recent))
+    const struct engine *engine = &watch->summary.engine;
+    if (!engine->name)
         return;
     struct text line = { 0 };
     double seconds = watch->elapsed_ns / NS_PER_S;
-    text_printf(&line, "%s  running %s  waiting %s  KV cache %s  prefix hits %s", engine.name,
-                as_count(engine.running).text, as_count(engine.waiting).text,
-                as_percent(engine.cache_share).text, as_percent(engine.prefix_hit_share).text);
+    text_printf(&line, "%s  running %s  waiting %s  KV cache %s  prefix hits %s", engine->name,
+                as_count(engine->running.latest).text, as_count(engine->waiting.latest).text,
+                as_percent(engine->cache_share.latest).text,
+                as_percent(engine->prefix_hit_share).text);
     end_line(out, width, &line);
     text_printf(&line, "  tokens/s  prompt %s  generated %s",
-                as_count(engine.prompt_tokens / seconds).text,
-                as_count(engine.generated_tokens / seconds).text);
+                as_count(engine->prompt_tokens / seconds).text,
+                as_count(engine->generated_tokens / seconds).text);
+    bool has_percentiles = false;
+    for (int i = 0; i < LATENCY_COUNT; i++)
+        has_percentiles |= !isnan(engine->latencies[i].p50_ns);
+    if (!has_percentiles)
+        text_printf(&line, "  mean TPOT %s",
+                    as_time(engine->latencies[LATENCY_PER_TOKEN].mean_ns).text);
     end_line(out, width, &line);
+    if (!has_percentiles)
+        return;
     text_add(&line, "  p50/p95 ≤");
     for (int i = 0; i < LATENCY_COUNT; i++)
-        text_printf(&line, " %s %s/%s ", latencies[i], as_time(engine.p50_ns[i]).text,
-                    as_time(engine.p95_ns[i]).text);
+        text_printf(&line, " %s %s/%s ", latencies[i], as_time(engine->latencies[i].p50_ns).text,
+                    as_time(engine->latencies[i].p95_ns).text);
     end_line(out, width, &line);
 }
 
@@ -157,7 +166,7 @@ static void add_shares(const struct watch *watch, size_t width, struct text *out
                 isfinite(busy_ns) || isnan(idle) ? "" : "≥", as_percent(idle < 0 ? 0 : idle).text);
     end_line(out, width, &line);
     if (summary->coverage == 0)
-        column_end(out, width, "Nothing was traced: the run is paused, or between two samples.");
+        column_end(out, width, "Nothing was traced: the run is paused.");
     if (summary->coverage > 0 && summary->coverage < 1) {
         text_printf(&line, "Estimated from the %s of the time that was traced.",
                     as_percent(summary->coverage).text);
@@ -193,5 +202,5 @@ void newest_error_write(const struct watch *watch, size_t width, struct text *ou
         return;
     const struct error *error = latest->errors.items[latest->errors.count - 1];
     text_printf(out, "%s: ", error_level_name(error->level));
-    column_end(out, width, error->message);
+    column_end(out, width, error_gist(error));
 }

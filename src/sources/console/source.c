@@ -15,7 +15,6 @@
 #define BACKLOG_MAX (CONSOLE_RING_SIZE / 2)
 #define PIECE_SIZE 16384
 #define NEW_PER_SECOND 50
-#define BURST_GAP_NS (60 * NS_PER_S)
 
 struct reader {
     struct console_source *source;
@@ -38,7 +37,7 @@ struct console_source {
 
 static void count_error(struct store *store, enum error_class kind, unsigned count)
 {
-    store_add_tagged(store, M_workload_errors, NULL, "class", error_class_name(kind), count);
+    store_add_tagged(store, M_workload_errors, NULL, TAG_CLASS, error_class_name(kind), count);
 }
 
 static bool has_room(struct console_source *source, uint64_t now)
@@ -58,20 +57,22 @@ static void on_error(void *context, const struct console_error *found)
         return;
     enum error_class of_message = error_class_of(found->message.data);
     enum error_class of_exception = error_class_of(text_string(&found->exception));
-    count_error(source->store, MIN(of_message, of_exception), 1);
+    enum error_class kind = MIN(of_message, of_exception);
+    count_error(source->store, kind, 1);
 
     struct error error = { .level = LEVEL_ERROR,
                            .message = found->message.data,
                            .exception = found->exception.data,
                            .log_ns = found->log_ns };
     uint64_t now = clock_monotonic_ns();
-    bool starts_burst = !source->last_error_ns || now - source->last_error_ns > BURST_GAP_NS;
+    bool starts_burst = !source->last_error_ns || now - source->last_error_ns > ERROR_BURST_GAP_NS;
     source->last_error_ns = now;
     if ((!starts_burst && errors_fold(errors, &error)) || !has_room(source, now))
         return;
     tags_set_number(&error.tags, TAG_PID, source->run->workload);
     tags_set(&error.tags, "scope.name", "workload");
     tags_set(&error.tags, "stream", reader->name);
+    tags_set(&error.tags, TAG_CLASS, error_class_name(kind));
     if (found->rank >= 0)
         tags_set_number(&error.tags, "process.rank", found->rank);
     errors_add_copy(errors, &error);

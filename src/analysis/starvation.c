@@ -1,0 +1,81 @@
+#include "analysis/starvation.h"
+
+#include "analysis/ranks.h"
+#include "analysis/units.h"
+#include "base/clock.h"
+#include "store/family.h"
+
+#include <string.h>
+
+#define WAITING_SHARE 0.20
+#define LEAST_WAIT_NS (2.0 * NS_PER_S)
+/* On a GPU that is busier than this, a faster host would gain little. */
+#define BUSY_SHARE 0.85
+
+struct thread {
+    const char *pid;
+    const char *name;
+    double wait_ns;
+    double cpu_ns;
+};
+
+static bool uses_gpu(const struct summary *summary, const char *pid)
+{
+    for (size_t i = 0; pid && i < summary->ranks.count; i++)
+        if (strcmp(((const struct rank *)summary->ranks.items[i])->pid, pid) == 0)
+            return true;
+    return false;
+}
+
+/* Threads of one name are summed, so their wait must also be a good part of their own time. */
+static struct thread find_longest_waiter(const struct summary *summary)
+{
+    const struct series_set *metrics = &summary->store->metrics;
+    struct thread longest = { 0 };
+    for (size_t i = 0; i < metrics->all.count; i++) {
+        const struct series *waits = metrics->all.items[i];
+        const char *pid = tags_get(&waits->tags, TAG_PID);
+        if (!series_is(waits, M_process_threads_wait_nanoseconds) || !uses_gpu(summary, pid))
+            continue;
+        const struct series *cpu =
+            series_find(metrics, M_process_threads_cpu_nanoseconds, &waits->tags);
+        for (size_t j = 0; cpu && j < waits->profile.frames.count; j++) {
+            const struct frame *wait = waits->profile.frames.items[j];
+            const struct frame *run = table_get(&cpu->profile.by_name, wait->name);
+            struct thread thread = { pid, wait->name, (double)wait->value,
+                                     run ? (double)run->value : 0 };
+            if (thread.wait_ns > longest.wait_ns &&
+                thread.wait_ns >= WAITING_SHARE * (thread.wait_ns + thread.cpu_ns))
+                longest = thread;
+        }
+    }
+    return longest;
+}
+
+static double total_of(const struct summary *summary, enum metric metric)
+{
+    const char *names[] = { metric_infos[metric].name, NULL };
+    return family_read(&summary->store->metrics, names, NULL).sum;
+}
+
+void starvation_describe(const struct summary *summary, struct text *evidence)
+{
+    double busy = summary_busy_share(summary);
+    double least_ns = MAX(LEAST_WAIT_NS, WAITING_SHARE * summary->duration_ns);
+    if (!summary->ranks.count || busy > BUSY_SHARE)
+        return;
+    struct thread thread = find_longest_waiter(summary);
+    if (thread.wait_ns >= least_ns)
+        text_printf(evidence, "Thread %s of pid %s waited %s for a CPU and ran for %s. ",
+                    thread.name, thread.pid, as_time(thread.wait_ns).text,
+                    as_time(thread.cpu_ns).text);
+    double throttled_ns = total_of(summary, M_process_cpu_throttled_nanoseconds);
+    if (throttled_ns >= least_ns)
+        text_printf(evidence, "The limit of %s held the run's threads back for %s. ",
+                    as_number(total_of(summary, M_process_cpu_quota), 1, " CPUs").text,
+                    as_time(throttled_ns).text);
+    if (evidence->length)
+        text_printf(evidence, "That is in %s, with the GPU busy for %s.",
+                    as_time(summary->duration_ns).text,
+                    busy >= 0 ? as_percent(busy).text : "an unknown share");
+}

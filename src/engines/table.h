@@ -1,0 +1,56 @@
+/* table.h: what we know of each inference engine. Lists end with NULL, or with 0. */
+#ifndef ENGINES_TABLE_H
+#define ENGINES_TABLE_H
+
+#include <stdint.h>
+
+#define ENGINE_NAMES "vllm, sglang, trtllm, llama-server"
+
+enum quantity {
+    QUANTITY_RUNNING,
+    QUANTITY_WAITING,
+    QUANTITY_CACHE_SHARE,
+    QUANTITY_PREFIX_HITS,
+    QUANTITY_PREFIX_QUERIES,
+    QUANTITY_PREFIX_HIT_SHARE,
+    QUANTITY_PROMPT_TOKENS,
+    QUANTITY_GENERATED_TOKENS,
+    QUANTITY_GENERATING_SECONDS,
+    QUANTITY_FIRST_TOKEN_SECONDS,
+    QUANTITY_PER_TOKEN_SECONDS,
+    QUANTITY_REQUEST_SECONDS,
+    QUANTITY_COUNT,
+};
+
+struct engine_kind {
+    const char *name; /* NULL ends the table. */
+    const char *title;
+    /* A program or Python module, with the subcommand that makes it a server. */
+    const char *commands[5];
+
+    /* What switches its metrics on. */
+    const char *removed_flag;
+    const char *added_flag;
+    const char *switch_variable;
+    const char *hint; /* For the user, when they are off. */
+
+    uint16_t default_ports[3];
+    const char *port_variable;
+    const char *prefix_variable; /* Stands for --api-prefix. */
+    const char *key_variable;    /* Stands for --api-key. */
+    const char *obstacles[6];    /* Flags with which it cannot, or should not, be asked. */
+    const char *metrics_path;
+    const char *health_paths[3]; /* In both, the next is tried after a 404. */
+    const char *info_paths[3];
+
+    const char *metric_prefix;
+    const char *metrics[QUANTITY_COUNT][3]; /* The first name that it has is used. */
+    const char *breakdown_tag;              /* Gauges with this tag repeat a part of the total. */
+};
+
+extern const struct engine_kind engine_kinds[];
+
+/* NULL if there is none. */
+const struct engine_kind *engine_kind_named(const char *name);
+
+#endif

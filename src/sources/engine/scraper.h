@@ -1,0 +1,21 @@
+/* scraper.h: reads the workload's own Prometheus endpoint into the store. */
+#ifndef SOURCES_ENGINE_SCRAPER_H
+#define SOURCES_ENGINE_SCRAPER_H
+
+#include "engines/command.h"
+#include "store/store.h"
+
+struct event_base;
+struct scraper;
+
+/* NULL without memory. */
+struct scraper *scraper_open(struct event_base *base, const struct engine_target *target,
+                             struct store *store);
+/* The engine has come up, so earlier failures are no reason to wait. */
+void scraper_hurry(struct scraper *scraper);
+/* Removes gauges that have gone stale, and says if nothing ever listened. */
+void scraper_review(struct scraper *scraper, bool run_has_ended);
+/* Accepts NULL. */
+void scraper_close(struct scraper *scraper);
+
+#endif

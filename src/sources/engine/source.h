@@ -1,0 +1,19 @@
+/* source.h: an inference engine's own metrics, health and settings. */
+#ifndef SOURCES_ENGINE_SOURCE_H
+#define SOURCES_ENGINE_SOURCE_H
+
+#include "channel/run.h"
+#include "store/store.h"
+
+struct engine_source;
+struct event_base;
+
+/* Returns 0 or -ENOMEM. */
+int engine_source_open(struct engine_source **out, struct event_base *base, const struct run *run,
+                       struct store *store);
+/* Accepts NULL. */
+void engine_source_close(struct engine_source *source);
+/* Each second, and at the end. */
+void engine_source_review(struct engine_source *source, bool run_has_ended);
+
+#endif

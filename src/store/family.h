@@ -1,0 +1,22 @@
+/* family.h: the series of one name, taken together over all their tags. NaN stands for unknown. */
+#ifndef STORE_FAMILY_H
+#define STORE_FAMILY_H
+
+#include "store/series.h"
+
+struct family {
+    double sum;
+    double mean; /* Of the series; for histograms, of their observations. */
+    double p50;
+    double p95;
+    double max;
+};
+
+/*
+ * Of the first of the names, which end with NULL, that the set has. Gauges that have the tag
+ * `skipped` are left out; it may be NULL.
+ */
+struct family family_read(const struct series_set *set, const char *const *names,
+                          const char *skipped);
+
+#endif
