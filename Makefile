@@ -8,7 +8,7 @@ build = cmake -S . -B $(1) $(2) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGE
 	cmake --build $(1) -j $(JOBS) -- --no-print-directory -s
 TEST_OPTIONS := -DGRAPHSIGNAL_TESTS=ON -DGRAPHSIGNAL_WERROR=ON
 
-.PHONY: all setup demo dist test test-builds test-dist test-gpu bench bench-gpu lint format clean
+.PHONY: all setup demo dist test test-builds test-dist test-gpu bench bench-gpu soak lint format clean
 
 all:
 	@command -v cmake >/dev/null || { echo 'cmake is missing. `make setup` installs it.' >&2; exit 1; }
@@ -59,6 +59,11 @@ bench-gpu: all
 	@test -d .deps/peer || python3 -m pip install -q --target .deps/peer -r tools/requirements/peer.txt
 	@tools/nvcc.sh bench/launch_loop.cu -o build/bench/launch_loop
 	@python3 bench/on_gpu.py
+
+soak:
+	@tools/setup.sh test
+	@$(call build,build,$(TEST_OPTIONS))
+	@python3 bench/soak.py $(ARGS)
 
 lint:
 	@tools/setup.sh lint

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
@@ -22,7 +23,7 @@ from harness import opener, wait_for  # noqa: E402
 HURRY = "const later = setTimeout; window.setTimeout = (work) => later(work, 20);"
 
 
-def record(options):
+def record(options: argparse.Namespace) -> None:
     with options.replies.open("wb") as out:
         for _ in range(options.seconds):
             with opener.open(f"{options.url}/report?top=500&window=10s", timeout=10) as reply:
@@ -30,15 +31,15 @@ def record(options):
             time.sleep(1)
 
 
-def shoot(options):
+def shoot(options: argparse.Namespace) -> None:
     replies = options.replies.read_bytes().splitlines()
     all_shown = threading.Event()
 
     class Replay(http.server.SimpleHTTPRequestHandler):
-        def __init__(self, *arguments):
+        def __init__(self, *arguments: Any) -> None:
             super().__init__(*arguments, directory=str(ROOT / "web"))
 
-        def do_GET(self):
+        def do_GET(self) -> None:
             if not self.path.startswith("/report?"):
                 super().do_GET()
             elif replies:
@@ -49,7 +50,7 @@ def shoot(options):
                 all_shown.set()
                 threading.Event().wait()  # Unanswered, so that the page stays as it is.
 
-        def log_message(self, *arguments):
+        def log_message(self, format: str, *arguments: Any) -> None:
             """Keeps the terminal quiet."""
 
     server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Replay)
@@ -63,7 +64,7 @@ def shoot(options):
         options.picture.write_bytes(browser.screenshot(options.width, options.height))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

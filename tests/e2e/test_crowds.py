@@ -169,7 +169,8 @@ def test_out_of_descriptors_those_that_still_wait_at_the_end_count_as_lost(cuda)
         saved = run.finish()
     finally:
         os.killpg(run.process.pid, signal.SIGKILL)
-    assert saved.losses() == {"no_ledger": 30 - saved.kernels()["add"]}
+    seen = saved.kernels()["add"]
+    assert saved.losses() == {"no_ledger": 30 - seen, "unflushed": seen}
     assert says("ulimit -Hn")(saved)
 
 

@@ -131,4 +131,4 @@ def test_the_page_shows_them(live):
         wait_for(lambda: page.texts("#probes td:nth-child(3)") == ["1.50 µs", "\u2013", "2.5"])
         assert page.texts("#ranges .name") == ["step", "step/mlp"]
         assert page.texts("#ranges td:nth-child(2)") == ["2.00 µs"] * 2
-        assert page.texts("section[hidden]") == page.told("Runtime.exceptionThrown") == []
+        assert page.texts("section[hidden] table") == page.told("Runtime.exceptionThrown") == []

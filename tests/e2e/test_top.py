@@ -32,7 +32,9 @@ def state(seconds, kernel):
     document.add("vllm:generation_tokens", "counter", {}, total=900 * seconds)
     latencies = {"count": seconds, "sum": 1, "bins": [0.25], "counts": [seconds]}
     document.add("vllm:time_to_first_token_seconds", "histogram", {}, **latencies)
-    document.content["errors"] = [{"level": "error", "message": "shard", "exception": "in\nload"}]
+    document.content["errors"] = [
+        {"level": "error", "message": "shard", "exception": "in\nOSError: shard"}
+    ]
     return document
 
 
@@ -122,7 +124,7 @@ def test_once(server, build):
         "tokens/s prompt - generated 900",
         "p50/p95 ≤ TTFT 250 ms/250 ms TPOT -/- E2E -/-",
         "NVIDIA H200 XID - power cap PCIe tx - rx -",
-        "error: shard",
+        "error: OSError: shard",
     ):
         assert line in lines
     assert max(map(len, page.splitlines())) <= 80

@@ -33,14 +33,9 @@ struct sweep {
     bool past_executable;
 };
 
-static const graphsignal_probe_registry *memory_at(size_t index)
-{
-    return __atomic_load_n(&registries[index].memory, __ATOMIC_ACQUIRE);
-}
-
 const struct registry *registries_at(size_t index)
 {
-    return index < REGISTRY_LIMIT && memory_at(index) ? &registries[index] : NULL;
+    return index < REGISTRY_LIMIT && registries[index].memory ? &registries[index] : NULL;
 }
 
 uint64_t registry_entry_count(const struct registry *registry)
@@ -80,7 +75,7 @@ void registries_note_fork(void)
 static bool knows_one_within(uintptr_t first, uintptr_t last)
 {
     for (size_t i = 0; registries_at(i); i++)
-        if ((uintptr_t)memory_at(i) >= first && (uintptr_t)memory_at(i) <= last &&
+        if ((uintptr_t)registries[i].memory >= first && (uintptr_t)registries[i].memory <= last &&
             registries[i].state != REGISTRY_UNLOADED)
             return true;
     return false;
@@ -108,7 +103,7 @@ static bool is_in_use(const graphsignal_probe_registry *memory)
 void registries_confirm(void)
 {
     for (size_t i = 0; registries_at(i); i++) {
-        const graphsignal_probe_registry *memory = memory_at(i);
+        const graphsignal_probe_registry *memory = registries[i].memory;
         if (registries[i].state == REGISTRY_UNCONFIRMED)
             registries[i].state = keep_loaded(memory) && is_mapped(memory) && is_in_use(memory)
                                       ? REGISTRY_READABLE
@@ -123,8 +118,7 @@ void registries_add(const graphsignal_probe_registry *memory)
     keep_loaded(memory);
     for (size_t i = 0; i < REGISTRY_LIMIT; i++) {
         const graphsignal_probe_registry *held = NULL;
-        if (__atomic_compare_exchange_n(&registries[i].memory, &held, memory, false,
-                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) ||
+        if (atomic_compare_exchange_strong(&registries[i].memory, &held, memory) ||
             (held == memory && registries[i].state != REGISTRY_UNLOADED))
             return;
     }

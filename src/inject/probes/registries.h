@@ -12,7 +12,7 @@
 #define REGISTRY_LIMIT 64
 
 struct registry {
-    const graphsignal_probe_registry *memory;
+    const graphsignal_probe_registry *_Atomic memory;
     /* A library cannot be kept if it announces while it is being unloaded. */
     _Atomic enum {
         REGISTRY_UNCONFIRMED,
