@@ -103,3 +103,8 @@ double change_mean_ns(const struct change *change, enum side side)
     const struct row *row = change->rows[side];
     return row ? ratio(row->ns, row->calls) : NAN;
 }
+
+double larger_share(const struct change *change)
+{
+    return fmax(change->shares[BEFORE], change->shares[AFTER]);
+}

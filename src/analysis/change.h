@@ -6,6 +6,8 @@
 
 /* With fewer calls than this in a run, it may be warm-up, and says nothing. */
 #define FEWEST_CALLS 10
+/* Of GPU time. */
+#define SIGNIFICANT_SHARE 0.01
 
 enum side {
     BEFORE,
@@ -31,5 +33,6 @@ void change_measure(struct change *change);
 /* "slower", "faster", "same", "appeared", "went" or "unknown". */
 const char *change_verdict(const struct change *change);
 double change_mean_ns(const struct change *change, enum side side);
+double larger_share(const struct change *change);
 
 #endif

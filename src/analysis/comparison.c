@@ -1,5 +1,6 @@
 #include "analysis/comparison.h"
 
+#include "analysis/caveats.h"
 #include "analysis/units.h"
 
 #include <errno.h>
@@ -8,14 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LOAD_DIFFERENCE 0.2
 /* Two runs of one program differ by this much, however many calls they have. */
 #define LEAST_NOISE 0.03
 #define LEAST_NOISE_UNSTEADY_CLOCK 0.05
 #define LEAST_NOISE_OF_COPIES 0.25
 #define LEAST_NOISE_ON_HOST 0.1
-#define SAME_CLOCK 0.02
-#define SIGNIFICANT_SHARE 0.01
 #define FEW_COMMON_ROWS 0.1
 
 static bool is_selected(const struct comparison *comparison, const struct row *row)
@@ -62,33 +60,6 @@ static int pair_rows(const struct comparison *comparison, const struct rows *bef
 static const struct row *either_row(const struct change *change)
 {
     return change->rows[change->rows[BEFORE] ? BEFORE : AFTER];
-}
-
-static double larger_share(const struct change *change)
-{
-    return fmax(change->shares[BEFORE], change->shares[AFTER]);
-}
-
-static double mean_clock(const struct summary *run)
-{
-    double sum = 0, count = 0;
-    for (size_t i = 0; i < run->gpus.count; i++) {
-        const struct gpu *gpu = run->gpus.items[i];
-        bool used = gpu->busy_ns > 0 || isnan(summary_busy_share(run));
-        if (used && gpu->readings[READING_CLOCK] > 0) {
-            sum += gpu->readings[READING_CLOCK];
-            count++;
-        }
-    }
-    return ratio(sum, count);
-}
-
-/* What the clocks would do to a kernel that is bound by them; 0 if they agree or are unknown. */
-static double clock_effect(const struct comparison *comparison)
-{
-    double effect =
-        mean_clock(&comparison->runs[BEFORE]) / mean_clock(&comparison->runs[AFTER]) - 1;
-    return fabs(effect) > SAME_CLOCK ? effect : 0;
 }
 
 static bool is_throttled(const struct summary *run)
@@ -202,12 +173,6 @@ static int add_categories(struct comparison *comparison)
     return 0;
 }
 
-static bool modes_differ(const struct comparison *comparison)
-{
-    const char *before = comparison->runs[BEFORE].mode, *after = comparison->runs[AFTER].mode;
-    return before && after && strcmp(before, after) != 0;
-}
-
 /* The rows that only one run has, and those that both have. */
 struct turnover {
     double ns[SIDES];
@@ -302,83 +267,6 @@ static int compare_changes(const void *left, const void *right)
     return first != second ? (first < second) - (first > second) : strcmp(a->name, b->name);
 }
 
-static struct text *add_caveat(struct comparison *comparison, const char *id)
-{
-    struct caveat *caveat = &comparison->caveats[comparison->caveat_count++];
-    caveat->id = id;
-    return &caveat->message;
-}
-
-static const char *gpu_name(const struct summary *run)
-{
-    const struct gpu *gpu = run->gpus.count ? run->gpus.items[0] : NULL;
-    return gpu && gpu->name ? gpu->name : "unknown GPU";
-}
-
-static size_t count_changed_mixes(const struct list *changes)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < changes->count; i++) {
-        const struct change *change = changes->items[i];
-        count += change->mix_differs && larger_share(change) >= SIGNIFICANT_SHARE;
-    }
-    return count;
-}
-
-static double prompt_per_generated(const struct summary *run)
-{
-    return ratio(run->engine.prompt_tokens, run->engine.generated_tokens);
-}
-
-static void compare_tokens(struct comparison *comparison)
-{
-    const struct summary *before = &comparison->runs[BEFORE], *after = &comparison->runs[AFTER];
-    comparison->per_token_change =
-        ratio(summary_gpu_ns_per_token(after), summary_gpu_ns_per_token(before)) - 1;
-    double prompts[] = { prompt_per_generated(before), prompt_per_generated(after) };
-    double batches[] = { before->engine.running.mean, after->engine.running.mean };
-    if (!isnan(comparison->per_token_change) &&
-        (fabs(prompts[0] - prompts[1]) > LOAD_DIFFERENCE * fmax(prompts[0], prompts[1]) ||
-         fabs(batches[0] - batches[1]) > LOAD_DIFFERENCE * fmax(batches[0], batches[1])))
-        text_printf(add_caveat(comparison, "load"),
-                    "The load differs, which alone changes the time per token: %s, then %s prompt "
-                    "tokens for each generated one; %s, then %s requests at once.",
-                    as_number(prompts[0], 2, "").text, as_number(prompts[1], 2, "").text,
-                    as_number(batches[0], 1, "").text, as_number(batches[1], 1, "").text);
-}
-
-static void add_caveats(struct comparison *comparison)
-{
-    const struct summary *before = &comparison->runs[BEFORE], *after = &comparison->runs[AFTER];
-    if (before->gpus.count != after->gpus.count || strcmp(gpu_name(before), gpu_name(after)) != 0)
-        text_printf(add_caveat(comparison, "gpu"), "The GPUs differ: %zu x %s, then %zu x %s.",
-                    before->gpus.count, gpu_name(before), after->gpus.count, gpu_name(after));
-    if (clock_effect(comparison) != 0)
-        text_printf(add_caveat(comparison, "clocks"),
-                    "The last readings of the SM clock differ: %.0f, then %.0f MHz.",
-                    mean_clock(before), mean_clock(after));
-    if (modes_differ(comparison))
-        text_printf(
-            add_caveat(comparison, "mode"),
-            "The modes differ: %s, then %s. Kernels and graphs appear or go for that alone.",
-            before->mode, after->mode);
-    size_t mixes =
-        count_changed_mixes(&comparison->kernels) + count_changed_mixes(&comparison->graphs);
-    if (mixes)
-        text_printf(
-            add_caveat(comparison, "shapes"),
-            "The mix of launch shapes differs in %zu of the rows (*). Where most shapes are "
-            "in both runs, the change is taken shape by shape.",
-            mixes);
-    if (before->coverage < 1 || after->coverage < 1)
-        text_printf(add_caveat(comparison, "coverage"),
-                    "Only a part of the time was traced: %s, then %s.",
-                    as_percent(before->coverage).text, as_percent(after->coverage).text);
-    if (before->losses.count || after->losses.count)
-        text_add(add_caveat(comparison, "lost_records"),
-                 "Records were lost, so shares may be off.");
-}
-
 static int compare_ranges(struct comparison *comparison, double least_noise, double allowance)
 {
     const struct ranges *before = &comparison->runs[BEFORE].ranges;
@@ -456,8 +344,9 @@ int comparison_make(struct comparison *comparison, const struct store stores[SID
     struct turnover turnover = find_turnover(comparison);
     add_to_total(&comparison->total, &turnover);
     find_failures(comparison, summary_share(before, added_ns_of(&turnover)));
-    compare_tokens(comparison);
-    add_caveats(comparison);
+    comparison->per_token_change =
+        ratio(summary_gpu_ns_per_token(after), summary_gpu_ns_per_token(before)) - 1;
+    caveats_add(comparison);
     list_sort(&comparison->categories, compare_changes);
     list_sort(&comparison->kernels, compare_changes);
     list_sort(&comparison->graphs, compare_changes);

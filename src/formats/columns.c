@@ -50,7 +50,7 @@ void column_add(struct text *out, int width, const char *string)
     text_printf(out, "%*s ", width < 0 ? padding : 0, "");
 }
 
-size_t columns_left(const struct text *out, size_t width)
+static size_t columns_left(const struct text *out, size_t width)
 {
     const char *newline = memrchr(text_string(out), '\n', out->length);
     size_t used = count_characters(newline ? newline + 1 : text_string(out));

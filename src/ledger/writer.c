@@ -320,11 +320,6 @@ void ledger_writer_add_loss(struct ledger_writer *writer, enum ledger_loss reaso
     atomic_fetch_add(&writer->memory->losses[reason], count);
 }
 
-uint64_t ledger_writer_losses(const struct ledger_writer *writer, enum ledger_loss reason)
-{
-    return atomic_load(&writer->memory->losses[reason]);
-}
-
 void ledger_writer_beat(struct ledger_writer *writer)
 {
     atomic_fetch_add(&writer->memory->heartbeat, 1);

@@ -42,7 +42,6 @@ void ledger_writer_close_wait(struct ledger_writer *writer, int ticket);
 void ledger_writer_add_wait(struct ledger_writer *writer, enum ledger_wait kind,
                             uint64_t nanoseconds);
 void ledger_writer_add_loss(struct ledger_writer *writer, enum ledger_loss reason, uint64_t count);
-uint64_t ledger_writer_losses(const struct ledger_writer *writer, enum ledger_loss reason);
 void ledger_writer_beat(struct ledger_writer *writer);
 void ledger_writer_mark_flushed(struct ledger_writer *writer);
 /* One thread at a time. */

@@ -7,7 +7,7 @@ import sys
 import rattler
 
 
-async def install(folder):
+async def install(folder: str) -> None:
     packages = await rattler.solve(
         ["conda-forge"],
         [f"sysroot_{rattler.Platform.current()}=2.28"],
