@@ -50,6 +50,7 @@ void column_add(struct text *out, int width, const char *string)
     text_printf(out, "%*s ", width < 0 ? padding : 0, "");
 }
 
+/* What is left of the last line, but always enough for a name. */
 static size_t columns_left(const struct text *out, size_t width)
 {
     const char *newline = memrchr(text_string(out), '\n', out->length);

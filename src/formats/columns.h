@@ -7,7 +7,6 @@
 
 /* Pads to `width` characters, on the right if it is negative, and adds a space. */
 void column_add(struct text *out, int width, const char *string);
-/* What is left of the last line, but always enough for a name. */
 /* Ends the line with as much of the string as fits. */
 void column_end(struct text *out, size_t width, const char *string);
 /*
