@@ -16,6 +16,7 @@
     X(cuptiEnableCallback, true)                                                                   \
     X(cuptiGetCallbackName, false)                                                                 \
     X(cuptiGetDeviceId, true)                                                                      \
+    X(cuptiGetStreamIdEx, false)                                                                   \
     X(cuptiGetGraphId, true)                                                                       \
     X(cuptiGetGraphExecId, false)                                                                  \
     X(cuptiActivitySetAttribute, true)                                                             \

@@ -17,7 +17,6 @@
     X(cuCtxPushCurrent)                                                                            \
     X(cuCtxPopCurrent)                                                                             \
     X(cuStreamCreate)                                                                              \
-    X(cuStreamGetId)                                                                               \
     X(cuStreamQuery)                                                                               \
     X(cuMemHostAlloc)                                                                              \
     X(cuMemcpyDtoHAsync)                                                                           \

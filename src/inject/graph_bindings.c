@@ -16,6 +16,7 @@ struct binding {
     uint32_t graph;
     uint32_t since; /* A correlation id. */
     struct graph_rows rows;
+    struct graph_history history;
     uint64_t retired_ns;   /* 0 while it is current. */
     struct binding *older; /* In its bucket. */
     struct binding **link; /* The pointer that leads to it. */
@@ -68,14 +69,18 @@ void graph_bindings_set(uint32_t graph, uint32_t correlation, struct graph_rows 
     if (current && !current->retired_ns && current->rows.graph == rows.graph &&
         current->rows.shape == rows.shape)
         return;
+    struct graph_history history = current ? current->history : (struct graph_history){ 0 };
     graph_bindings_retire(graph);
 
     struct binding *binding = binding_count < BINDING_LIMIT ? malloc(sizeof(*binding)) : NULL;
     if (!binding)
         return;
-    *binding = (struct binding){
-        .graph = graph, .since = correlation, .rows = rows, .older = *bucket, .link = bucket
-    };
+    *binding = (struct binding){ .graph = graph,
+                                 .since = correlation,
+                                 .rows = rows,
+                                 .history = history,
+                                 .older = *bucket,
+                                 .link = bucket };
     if (binding->older)
         binding->older->link = &binding->older;
     *bucket = binding;
@@ -94,4 +99,10 @@ struct graph_rows graph_bindings_rows(uint32_t graph, uint32_t correlation)
     while ((int32_t)(correlation - binding->since) < 0 && (older = newest(binding->older, graph)))
         binding = older;
     return binding->rows;
+}
+
+struct graph_history *graph_bindings_history(uint32_t graph)
+{
+    struct binding *binding = newest(buckets[graph % BUCKETS], graph);
+    return binding ? &binding->history : NULL;
 }

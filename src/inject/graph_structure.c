@@ -59,6 +59,7 @@ static bool describe(struct census *census, CUgraphNode node)
     CUgraphNodeType type;
     if (driver.cuGraphNodeGetType(node, &type) != CUDA_SUCCESS)
         return false;
+    census->structure->has_conditional |= type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
     census->prefix.length = census->label.length = 0;
     if (type == CU_GRAPH_NODE_TYPE_KERNEL) {
         describe_kernel(census, node);

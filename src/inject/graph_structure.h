@@ -17,6 +17,7 @@ struct graph_structure {
     char name[17]; /* docs/metrics.md gives the rule. */
     union ledger_detail shape;
     struct list parts;
+    bool has_conditional;
 };
 
 /* Fills a zeroed struct, to be cleared in any case. Only reads from the driver. */

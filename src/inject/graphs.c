@@ -56,6 +56,9 @@ static void bind(CUgraphExec executable, CUgraph source, uint32_t correlation)
         graph_structure_read(source, &structure)) {
         ledger_writer_lock(ledger);
         graph_bindings_set(id, correlation, add_rows(&structure));
+        struct graph_history *history = graph_bindings_history(id);
+        if (history)
+            history->has_conditional = structure.has_conditional;
         ledger_writer_unlock(ledger);
     }
     graph_structure_clear(&structure);
@@ -86,21 +89,34 @@ void graphs_on_update(const CUpti_CallbackData *call)
         bind(params->hGraphExec, params->hGraph, call->correlationId);
 }
 
+static bool should_sample(uint32_t graph, bool in_window)
+{
+    if (!replays_have_room() || !(in_window || replays_are_open()))
+        return false;
+    ledger_writer_lock(ledger);
+    bool should = replays_should_sample(graph, in_window);
+    ledger_writer_unlock(ledger);
+    return should;
+}
+
 /* Returns true if the launch is now one of replays.h. */
 static bool enter_launch(const CUpti_CallbackData *call)
 {
     enum launch_policy now = atomic_load(&policy);
-    bool by_nodes = now == LAUNCH_BY_NODES || (now == LAUNCH_SAMPLED && replays_have_room() &&
-                                               schedule_is_open(&windows, clock_monotonic_ns()));
     const cuGraphLaunch_params *params = call->functionParams;
-    uint32_t id;
-    if (graph_switch_enter_launch(!by_nodes) || now == LAUNCH_BY_NODES ||
-        !executable_id(params->hGraph, &id))
-        return false;
+    uint32_t id = 0;
+    bool has_id = executable_id(params->hGraph, &id);
+    bool in_window = now == LAUNCH_SAMPLED && schedule_is_open(&windows, clock_monotonic_ns());
+    bool by_nodes =
+        now == LAUNCH_BY_NODES || (now == LAUNCH_SAMPLED && should_sample(id, in_window));
+    bool sampled = !graph_switch_enter_launch(!by_nodes) && now != LAUNCH_BY_NODES && has_id;
     ledger_writer_lock(ledger);
-    replays_begin(call->correlationId, graph_bindings_rows(id, call->correlationId));
+    if (sampled)
+        replays_begin(id, call->correlationId, in_window);
+    else
+        replays_note_other_launch(id);
     ledger_writer_unlock(ledger);
-    return true;
+    return sampled;
 }
 
 void graphs_on_launch(const CUpti_CallbackData *call)

@@ -1,5 +1,7 @@
 #include "inject/own_work.h"
 
+#include "inject/cupti_api.h"
+
 #include <graphsignal/probe_abi.h>
 #include <stdatomic.h>
 
@@ -7,12 +9,19 @@
 #define STREAM_BITS (1u << 22)
 
 static _Atomic uint64_t streams[STREAM_BITS / 64];
+static _Atomic bool has_cupti;
 static _Thread_local bool thread_is_ours;
 
+void own_work_start(void)
+{
+    has_cupti = cupti.cuptiGetStreamIdEx != NULL;
+}
+
+/* CUPTI numbers streams in its own way, which is not that of cuStreamGetId(). */
 void own_work_add_stream(CUstream stream)
 {
-    unsigned long long id;
-    if (driver.cuStreamGetId && driver.cuStreamGetId(stream, &id) == CUDA_SUCCESS &&
+    uint32_t id;
+    if (has_cupti && cupti.cuptiGetStreamIdEx(NULL, stream, 0, &id) == CUPTI_SUCCESS &&
         id < STREAM_BITS)
         atomic_fetch_or(&streams[id / 64], UINT64_C(1) << id % 64);
 }

@@ -5,6 +5,8 @@
 #include "inject/activity.h"
 #include "inject/driver.h"
 
+/* Once CUPTI is attached. */
+void own_work_start(void);
 void own_work_add_stream(CUstream stream);
 bool own_work_includes(const struct activity *activity);
 

@@ -70,6 +70,12 @@ static const char *const memory_kinds[] = {
 static uint64_t started_ns;
 static _Atomic bool ending;
 static _Atomic uint64_t leaking_launches;
+/* The latest time, on the wall clock, in which nodes were not traced after they had been. */
+static struct {
+    _Atomic uint64_t from;
+    _Atomic uint64_t until;
+    _Atomic bool is_pause;
+} nodes_off;
 
 void records_start(void)
 {
@@ -79,6 +85,19 @@ void records_start(void)
 uint64_t records_leaked_bytes(void)
 {
     return cupti_version_leaks(cupti.version) ? leaking_launches * LEAK_PER_LAUNCH : 0;
+}
+
+void records_nodes_end(bool is_pause)
+{
+    nodes_off.is_pause = is_pause;
+    nodes_off.from = clock_unix_ns();
+    nodes_off.until = UINT64_MAX;
+}
+
+void records_nodes_resume(void)
+{
+    if (nodes_off.until == UINT64_MAX)
+        nodes_off.until = clock_unix_ns();
 }
 
 void records_expect_unfinished(void)
@@ -154,6 +173,12 @@ static void count_unusable(bool has_end)
     ledger_writer_add_loss(ledger, unfinished ? LEDGER_LOSS_UNFINISHED : LEDGER_LOSS_INVALID, 1);
 }
 
+/* A later launch may have overwritten its times, as replays.h tells. */
+static bool outlasts_node_mode(const struct activity *node)
+{
+    return node->start < nodes_off.until && node->end > nodes_off.from;
+}
+
 /* Fills in the event for the ring, and returns true, unless the activity makes none. */
 static bool add_activity(const struct activity *activity, uint64_t longest_possible,
                          struct ledger_event *event)
@@ -161,13 +186,20 @@ static bool add_activity(const struct activity *activity, uint64_t longest_possi
     uint64_t duration = activity->end - activity->start;
     if (activity->family == LEDGER_MEMCPY && own_work_includes(activity))
         return false;
+    bool is_node = activity->name && activity->graph;
+    if (is_node && replays_take_overwritten(activity))
+        return false;
     if (!activity->start || activity->end <= activity->start || duration > longest_possible) {
         count_unusable(activity->end != 0);
         return false;
     }
     identity_use_device(activity->device);
-    if (activity->name && activity->graph && replays_add_node(activity))
+    if (is_node && replays_add_node(activity))
         return false;
+    if (is_node && outlasts_node_mode(activity)) {
+        ledger_writer_add_loss(ledger, LEDGER_LOSS_INVALID, !nodes_off.is_pause);
+        return false;
+    }
 
     uint32_t row, part = LEDGER_NO_ROW;
     if (activity->name) {
@@ -181,6 +213,7 @@ static bool add_activity(const struct activity *activity, uint64_t longest_possi
         struct graph_rows rows = graph_bindings_rows(activity->graph, activity->correlation);
         row = rows.graph;
         part = rows.shape;
+        replays_note_duration(activity->graph, duration);
     }
     ledger_writer_add(ledger, row, duration, activity->bytes);
     ledger_writer_add(ledger, part, duration, activity->bytes);

@@ -13,6 +13,9 @@
 
 struct replay {
     bool in_use;
+    bool exposed;     /* Its graph has since been launched in another way. */
+    bool overwritten; /* And a node came after that. */
+    uint32_t graph;
     uint32_t correlation;
     struct graph_rows rows;
     uint64_t launched_ns; /* UINT64_MAX until the launch has returned. */
@@ -46,13 +49,54 @@ bool replays_have_room(void)
     return open_count < SLOTS / 4;
 }
 
-void replays_begin(uint32_t correlation, struct graph_rows rows)
+bool replays_are_open(void)
 {
+    return open_count > 0;
+}
+
+/* The kernels in a conditional node come without the number of their launch. */
+bool replays_should_sample(uint32_t graph, bool in_window)
+{
+    const struct graph_history *history = graph_bindings_history(graph);
+    return history && !history->has_conditional &&
+           (in_window || (history->needs_second && find(history->by_nodes, true)));
+}
+
+void replays_begin(uint32_t graph, uint32_t correlation, bool in_window)
+{
+    struct graph_history *history = graph_bindings_history(graph);
+    if (history) {
+        history->needs_second = in_window && !history->by_nodes;
+        history->by_nodes = correlation;
+    }
     struct replay *replay = find(correlation, false);
     if (!replay)
         return; /* Its nodes then count as in node mode. */
-    *replay = (struct replay){ true, correlation, rows, .launched_ns = UINT64_MAX };
+    *replay = (struct replay){ .in_use = true,
+                               .graph = graph,
+                               .correlation = correlation,
+                               .rows = graph_bindings_rows(graph, correlation),
+                               .launched_ns = UINT64_MAX };
     open_count++;
+}
+
+void replays_note_other_launch(uint32_t graph)
+{
+    struct graph_history *history = graph_bindings_history(graph);
+    if (!history || !history->by_nodes)
+        return;
+    struct replay *replay = find(history->by_nodes, true);
+    if (replay)
+        replay->exposed = true;
+    history->by_nodes = 0;
+    history->needs_second = false;
+}
+
+void replays_note_duration(uint32_t graph, uint64_t nanoseconds)
+{
+    struct graph_history *history = graph_bindings_history(graph);
+    if (history && nanoseconds)
+        history->latest_ns = nanoseconds;
 }
 
 void replays_launched(uint32_t correlation, bool succeeded)
@@ -72,18 +116,33 @@ static void add_to_part(const struct replay *replay, enum ledger_family family, 
                       nanoseconds, 0);
 }
 
+static void add_start(struct replay *replay, const struct activity *node)
+{
+    if (!node->start || (replay->start && replay->start < node->start))
+        return;
+    replay->start = node->start;
+    replay->device = node->device;
+    replay->stream = node->stream;
+}
+
+bool replays_take_overwritten(const struct activity *node)
+{
+    struct replay *replay = open_count ? find(node->correlation, true) : NULL;
+    if (!replay || !replay->exposed)
+        return false;
+    replay->overwritten = true;
+    add_start(replay, node); /* The first node's start is written by the launch itself. */
+    return true;
+}
+
 bool replays_add_node(const struct activity *node)
 {
     struct replay *replay = open_count ? find(node->correlation, true) : NULL;
     if (!replay)
         return false;
-    if (!replay->start) {
+    if (!replay->start)
         add_to_part(replay, LEDGER_GRAPH_SAMPLED, 0, 0);
-        replay->start = node->start;
-        replay->device = node->device;
-        replay->stream = node->stream;
-    }
-    replay->start = MIN(replay->start, node->start);
+    add_start(replay, node);
     replay->end = MAX(replay->end, node->end);
     /* Its copies and memsets stay out of the totals, as those of every other replay do. */
     if (node->family == LEDGER_KERNEL)
@@ -92,22 +151,36 @@ bool replays_add_node(const struct activity *node)
     return true;
 }
 
+/* A graph with no work on the GPU leaves no record, and counts with no time. */
+static uint64_t duration_of(const struct replay *replay)
+{
+    const struct graph_history *history = graph_bindings_history(replay->graph);
+    if (replay->overwritten)
+        return history ? history->latest_ns : 0;
+    return replay->end - replay->start;
+}
+
+static void count_replay(struct replay *replay)
+{
+    struct ledger_event event = { replay->start,  duration_of(replay), replay->rows.graph,
+                                  replay->stream, replay->device,      0 };
+    replays_note_duration(replay->graph, event.nanoseconds);
+    ledger_writer_add(ledger, replay->rows.graph, event.nanoseconds, 0);
+    ledger_writer_add(ledger, replay->rows.shape, event.nanoseconds, 0);
+    ranges_add_gpu_time(replay->correlation, event.nanoseconds);
+    if (replay->rows.shape != LEDGER_NO_ROW)
+        event.row = replay->rows.shape;
+    if (replay->start && event.nanoseconds)
+        ledger_writer_add_events(ledger, &event, 1);
+    forget(replay);
+}
+
+/* The overwritten ones come second, since they may take their time from the others. */
 void replays_close(uint64_t complete_until_ns)
 {
-    for (struct replay *replay = table; open_count && replay < table + SLOTS; replay++) {
-        if (!replay->in_use || replay->launched_ns >= complete_until_ns)
-            continue;
-        /* A graph with no work on the GPU leaves no record, and counts with no time. */
-        struct ledger_event event = { replay->start,      replay->end - replay->start,
-                                      replay->rows.graph, replay->stream,
-                                      replay->device,     0 };
-        ledger_writer_add(ledger, replay->rows.graph, event.nanoseconds, 0);
-        ledger_writer_add(ledger, replay->rows.shape, event.nanoseconds, 0);
-        ranges_add_gpu_time(replay->correlation, event.nanoseconds);
-        if (replay->rows.shape != LEDGER_NO_ROW)
-            event.row = replay->rows.shape;
-        if (replay->start)
-            ledger_writer_add_events(ledger, &event, 1);
-        forget(replay);
-    }
+    for (int overwritten = 0; overwritten < 2; overwritten++)
+        for (struct replay *replay = table; open_count && replay < table + SLOTS; replay++)
+            if (replay->in_use && replay->overwritten == overwritten &&
+                replay->launched_ns < complete_until_ns)
+                count_replay(replay);
 }

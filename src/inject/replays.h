@@ -3,7 +3,14 @@
  *
  * Each must still count once for its graph, with the time from its first node's start to its last
  * one's end. Its records carry the number of the call that launched it, and may come in several
- * buffers. All of these but the first are called under the ledger's lock.
+ * buffers.
+ *
+ * A graph goes on writing its nodes' timestamps to where its last launch by nodes put them. So once
+ * it is launched as a whole again, whatever CUPTI has not yet read of that launch is overwritten.
+ * Such a replay gives no kernels, and counts with the time of a neighbour. A window therefore
+ * launches a graph by nodes at least twice.
+ *
+ * All of these but the first two are called under the ledger's lock.
  */
 #ifndef INJECT_REPLAYS_H
 #define INJECT_REPLAYS_H
@@ -14,9 +21,16 @@
 #include <stdbool.h>
 
 bool replays_have_room(void);
-void replays_begin(uint32_t correlation, struct graph_rows rows);
+bool replays_are_open(void);
+bool replays_should_sample(uint32_t graph, bool in_window);
+void replays_begin(uint32_t graph, uint32_t correlation, bool in_window);
+/* Before a launch that is not one of these. */
+void replays_note_other_launch(uint32_t graph);
+void replays_note_duration(uint32_t graph, uint64_t nanoseconds);
 /* When the launch has returned; one that failed is forgotten. */
 void replays_launched(uint32_t correlation, bool succeeded);
+/* True if the node's times cannot be trusted; its replay has then taken note of it. */
+bool replays_take_overwritten(const struct activity *node);
 /* False if the node's replay is not one of these. */
 bool replays_add_node(const struct activity *node);
 /* Counts those launched before this monotonic time, since all their records are in. */

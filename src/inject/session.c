@@ -4,6 +4,7 @@
 #include "channel/settings.h"
 #include "inject/buffers.h"
 #include "inject/callbacks.h"
+#include "inject/own_work.h"
 #include "inject/records.h"
 #include "inject/replays.h"
 #include "inject/status.h"
@@ -76,6 +77,7 @@ static void attach(void)
                          CALLBACKS_WAITS | CALLBACKS_CAPTURES | CALLBACKS_GRAPHS |
                          CALLBACKS_TEARDOWNS,
                      true);
+    own_work_start();
     state = SESSION_RESTING;
 }
 

@@ -133,6 +133,13 @@ bool tracer_obey(const struct control *control)
     if (control->number == tracer.control.number)
         return false;
     tracer.control = *control;
+    bool goes_on_by_nodes = control->graph_mode == GRAPH_MODE_NODE || graph_switch_obstacle();
+    if (tracer.recording && tracer.node_mode && (control->paused || !goes_on_by_nodes)) {
+        session_flush();
+        records_nodes_end(control->paused);
+    } else if (!control->paused && goes_on_by_nodes) {
+        records_nodes_resume();
+    }
     const char *obstacle = follow_control();
     account_for_time(clock_monotonic_ns());
     /* What was measured until now is in the totals by the time the user hears back. */

@@ -50,6 +50,27 @@ def test_auto_counts_each_replay_once_and_shows_the_kernels_inside(cuda):
     assert (saved.number("cuda_trace_coverage"), saved.losses()) == (1, {})
 
 
+def test_a_graph_that_is_launched_once_in_a_window_still_shows_its_kernels(cuda):
+    """Its last launch by nodes is overwritten, so there must be one before."""
+    script = ["graph 0 { kernel only ns=3000 }", "repeat 100 { replay 0 ; sleep 8 }"]
+    saved = cuda(*script, options=["--cuda-graph-trace=auto"], env=windows(5, 50)).finish()
+    assert saved.values(INSIDE) == {"only": 3000 * sampled_replays(saved)}
+    assert list(saved.values("cuda_graphs_nanoseconds").values()) == [100 * 3000]
+    assert (list(saved.graphs().values()), saved.losses()) == ([100], {})
+
+
+@pytest.mark.parametrize(("change", "losses"), [("mode graph", {"invalid": 1}), ("pause", {})])
+def test_a_replay_that_outlasts_node_mode_gives_no_wrong_time(cuda, change, losses):
+    run = cuda("graph 0 { kernel long ns=2000000000 slow=1 }")
+    step(run)
+    obey(run, "mode", "node")
+    step(run, "replay 0")
+    obey(run, *change.split())
+    step(run, "replay 0 ; wait stream")
+    saved = run.finish()
+    assert (saved.kernels(), saved.losses()) == ({}, losses)
+
+
 def test_a_replay_whose_nodes_fill_several_buffers_counts_once(cuda):
     script = ["graph 0 { kernel node count=2000 }", "replay 0 count=5"]
     saved = cuda(*script, options=["--cuda-graph-trace=auto"], env=windows(10, 10)).finish()

@@ -216,6 +216,17 @@ def test_an_unsupported_call_is_dropped_and_a_failed_one_retried(watch, nvml):
     assert nvml.calls("nvmlDeviceGetFanSpeed") == nvml.calls("nvmlGpmSampleGet") == 1
 
 
+def test_costly_calls_grow_rarer_and_their_readings_stay(watch, nvml):
+    run = watch()
+    wait_for(lambda: nvml.calls("nvmlDeviceGetPowerUsage") >= 15, 60)
+    assert (
+        nvml.calls("nvmlDeviceGetTotalEnergyConsumption")
+        < nvml.calls("nvmlDeviceGetPowerUsage") - 2
+    )
+    await_readings(run, HEALTHY)
+    assert not run.finish().losses()
+
+
 @pytest.mark.sanitized
 def test_an_old_driver_gives_what_it_has(watch):
     expected = healthy_without("memory_reserved", "energy", "xid", *GPM)

@@ -27,13 +27,16 @@ def test_growth_is_what_we_estimate(launch, program, command, mode):
     python = [sys.executable] if name.endswith(".py") else []
     if python:
         pytest.importorskip("torch")
-    run = launch(*python, program(name), work, options=[f"--cuda-graph-trace={mode}"])
+    # The first window of auto mode makes CUPTI's buffers for kernels, so it must come early.
+    options, env = [f"--cuda-graph-trace={mode}"], {"GRAPHSIGNAL_PERIOD_MS": "200"}
+    run = launch(*python, program(name), work, options=options, env=env)
     saved = run.finish(seconds=200)
     heap, resident = map(float, run.stdout.split())
     estimate = (saved.number("cuda_cupti_leak_estimate_bytes") or 0) / LAUNCHES
     version = saved.resources("process")[0]["attributes"]["cupti.version"]
     print(f"\n{version}, {command}, {mode}: heap {heap}, resident {resident}, ours {estimate}")
-    assert heap == pytest.approx(estimate, abs=2)
+    # Only a thread that has captured leaks, and records do not tell threads apart.
+    assert heap == pytest.approx(0 if work.endswith("elsewhere") else estimate, abs=2)
     # PyTorch launches a few kernels of its own to begin a capture.
     launches = sum(saved.kernels().values()) + sum(saved.graphs().values())
     assert LAUNCHES <= launches <= LAUNCHES + (10 if python else 0)

@@ -1,4 +1,4 @@
-"""Graphs that hide their work run as usual in every mode, and nothing is counted twice."""
+"""Graphs that hide their work run as usual in every mode, and everything is counted once."""
 
 import pytest
 
@@ -15,6 +15,6 @@ def test_the_result_is_the_same(launch, program, shape):
         saved = run.finish()
         print(f"\n{shape}, {mode}: {saved.graphs()} {saved.kernels()} {saved.losses()}", end="")
         assert int(run.stdout) == KERNELS[shape]
-        assert sum(saved.graphs().values()) <= (0 if mode == "node" else REPLAYS)
-        assert sum(saved.kernels().values()) <= (KERNELS[shape] if mode == "node" else 0)
-        assert saved.messages() == []
+        assert sum(saved.graphs().values()) == (0 if mode == "node" else REPLAYS)
+        assert sum(saved.kernels().values()) == (KERNELS[shape] if mode == "node" else 0)
+        assert (saved.losses(), saved.messages()) == ({}, [])

@@ -29,3 +29,20 @@ def test_the_top_ten_shares_agree_with_node_mode(launch):
     error = max(abs(shares(auto.values(INSIDE)).get(name, 0) - node[name]) for name in top)
     print(f"\nlargest error {error:.2f} points; lost {auto.losses()}, {auto.lost_detail()} details")
     assert error < 2
+
+
+@pytest.mark.alone
+def test_graphs_that_were_opened_spoil_no_later_time(launch, program):
+    """Each goes on writing into CUPTI's buffers on the GPU, which eager kernels share."""
+    windows = {"GRAPHSIGNAL_WINDOW_MS": "5", "GRAPHSIGNAL_PERIOD_MS": "60"}
+    run = launch(program("graphs.cu"), "many", options=["--cuda-graph-trace=auto"], env=windows)
+    saved = run.finish()
+    eager, inside, whole = (
+        saved.series(name)[0]["stats"]["frames"][0]
+        for name in ("cuda_kernels_nanoseconds", INSIDE, "cuda_graphs_nanoseconds")
+    )
+    print("", *(f"{f['samples']} of {f['min']} to {f['max']} ns" for f in (eager, inside, whole)))
+    assert (eager["samples"], whole["samples"], saved.losses()) == (4000000, 20000, {})
+    assert inside["value"] / inside["samples"] == pytest.approx(20000, rel=0.05)
+    assert whole["value"] / whole["samples"] == pytest.approx(3 * 20000, rel=0.15)
+    assert eager["value"] / eager["samples"] < 1.5 * eager["min"]

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define EAGER_ROUNDS 10
+
 static const char *const architectures[] = {
     [NVML_DEVICE_ARCH_KEPLER] = "Kepler",
     [NVML_DEVICE_ARCH_MAXWELL] = "Maxwell",
@@ -56,4 +58,9 @@ bool gpu_answered(struct gpu *gpu, nvmlReturn_t result)
 {
     gpu->lost |= result == NVML_ERROR_GPU_IS_LOST;
     return result == NVML_SUCCESS;
+}
+
+bool gpu_is_due(const struct gpu *gpu, unsigned period)
+{
+    return gpu->rounds < EAGER_ROUNDS || gpu->rounds % period == 0;
 }

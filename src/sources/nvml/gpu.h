@@ -6,6 +6,8 @@
 #include "sources/nvml/api.h"
 #include "store/store.h"
 
+#define READING_LIMIT 32
+
 struct gpu {
     nvmlDevice_t handle;
     char uuid[NVML_DEVICE_UUID_V2_BUFFER_SIZE];
@@ -15,7 +17,12 @@ struct gpu {
     bool lost;
 
     /* What each reader remembers. */
+    uint64_t rounds;
     uint64_t unsupported_readings;
+    uint64_t known_readings;
+    unsigned long long readings[READING_LIMIT];
+    long double busy_percent; /* These two are NaN while unknown. */
+    long double memory_percent;
     bool nvlink_unsupported;
     bool gpm_unsupported;
     bool has_gpm_sample;
@@ -27,6 +34,8 @@ struct gpu {
 struct gpu *gpu_open(nvmlDevice_t handle, struct gpu *card);
 /* Whether a call succeeded. Notes if it says that the GPU is lost. */
 bool gpu_answered(struct gpu *gpu, nvmlReturn_t result);
+/* Costly calls are made only every so many rounds, once the run is no longer a short one. */
+bool gpu_is_due(const struct gpu *gpu, unsigned period);
 
 /* Each adds the readings that it gets to `out`, and leaves out the rest. */
 void gpu_read_numbers(struct gpu *gpu, struct store *out);

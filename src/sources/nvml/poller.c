@@ -99,6 +99,7 @@ static void read_gpu(struct gpu *gpu, const struct gpu_users *users, struct stor
         gpu_read_numbers(gpu, out);
         gpu_read_nvlink(gpu, out);
     }
+    gpu->rounds++;
     if (gpu->lost)
         return;
     struct resource *device =

@@ -2,8 +2,12 @@
 #include "base/clock.h"
 #include "sources/nvml/gpu.h"
 
+#include <math.h>
+
 #define WINDOW_NS (10 * NS_PER_S)
 #define SAMPLE_LIMIT 1024
+/* In rounds. The two calls take 3.5 ms of CPU. */
+#define PERIOD 2
 
 static nvmlReturn_t mean_since(struct gpu *gpu, nvmlSamplingType_t type, uint64_t since_us,
                                long double *mean)
@@ -30,7 +34,7 @@ static nvmlReturn_t mean_since(struct gpu *gpu, nvmlSamplingType_t type, uint64_
     return NVML_SUCCESS;
 }
 
-void gpu_read_utilization(struct gpu *gpu, uint64_t run_start_ns, struct store *out)
+static void refresh(struct gpu *gpu, uint64_t run_start_ns)
 {
     uint64_t now = clock_unix_ns();
     uint64_t since_us = MAX(now - WINDOW_NS, run_start_ns) / NS_PER_US;
@@ -46,8 +50,16 @@ void gpu_read_utilization(struct gpu *gpu, uint64_t run_start_ns, struct store *
         busy = rates.gpu;
         memory = rates.memory;
     }
-    if (has_busy)
-        store_set(out, M_gpu_utilization_percent, &gpu->tags, busy);
-    if (has_memory)
-        store_set(out, M_gpu_memory_utilization_percent, &gpu->tags, memory);
+    gpu->busy_percent = has_busy ? busy : NAN;
+    gpu->memory_percent = has_memory ? memory : NAN;
+}
+
+void gpu_read_utilization(struct gpu *gpu, uint64_t run_start_ns, struct store *out)
+{
+    if (gpu_is_due(gpu, PERIOD) || gpu->lost)
+        refresh(gpu, run_start_ns);
+    if (!isnan(gpu->busy_percent))
+        store_set(out, M_gpu_utilization_percent, &gpu->tags, gpu->busy_percent);
+    if (!isnan(gpu->memory_percent))
+        store_set(out, M_gpu_memory_utilization_percent, &gpu->tags, gpu->memory_percent);
 }

@@ -55,6 +55,7 @@ void fake_cuda_attach(const struct fake_tool *tool);
 bool fake_cuda_is_replaying(void);
 _Noreturn void fake_cuda_crash(const char *why);
 uint32_t fake_cuda_context_device(CUcontext context);
+uint32_t fake_cuda_stream_id(CUstream stream);
 uint32_t fake_cuda_graph_id(CUgraph graph);
 uint32_t fake_cuda_executable_id(CUgraphExec executable);
 

@@ -18,15 +18,18 @@ print("ready", flush=True)
 sys.stdin.readline()
 
 options = {"device": "cuda", "dtype": torch.bfloat16}
-state = torch.randn(4, 1024, 1024, **options)
+state = torch.randn(32, 1024, 1024, **options)
 qkv, up, down = (
     torch.randn(size, **options) / 32 for size in [(3072, 1024), (4096, 1024), (1024, 4096)]
 )
+for _ in range(200):  # Both runs then start at the same clock.
+    functional.linear(state, up)
+torch.cuda.synchronize()
 
 with torch.profiler.profile() if profiled else contextlib.nullcontext() as run:
     for _ in range(100):
         with attention_range("attention"):
-            parts = functional.linear(state, qkv).view(4, 1024, 3, 8, 128).permute(2, 0, 3, 1, 4)
+            parts = functional.linear(state, qkv).view(32, 1024, 3, 8, 128).permute(2, 0, 3, 1, 4)
             attended = functional.scaled_dot_product_attention(*parts)
         with mlp_range("mlp"):
             functional.linear(functional.gelu(functional.linear(state, up)), down)

@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "cupti/faults.h"
 #include "cupti/library.h"
+#include "cupti/overwrites.h"
 #include "cupti/records.h"
 
 #include <pthread.h>
@@ -137,6 +138,7 @@ static void complete_closed(uint64_t ready_by_ns)
         uint64_t now = clock_unix_ns();
         if (buffer->ready_ns > now)
             records_cut_unfinished(buffer->memory, buffer->used, now);
+        overwrites_apply(buffer->memory, buffer->used);
         if (complete)
             complete(NULL, 0, buffer->memory, buffer->size, buffer->used);
         free(buffer);

@@ -70,6 +70,13 @@ CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *ordinal)
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t per_thread, uint32_t *id)
+{
+    (void)context, (void)per_thread;
+    *id = fake_cuda_stream_id(stream);
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiGetGraphId(CUgraph graph, uint32_t *id)
 {
     *id = fake_cuda_graph_id(graph);

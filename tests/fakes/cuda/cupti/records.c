@@ -3,6 +3,7 @@
 #include "cupti/buffers.h"
 #include "cupti/faults.h"
 #include "cupti/library.h"
+#include "cupti/overwrites.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -107,7 +108,9 @@ static void write_oddly(struct fake_work work)
 void records_write(const struct fake_work *work)
 {
     /* For a graph the driver has looked, and a switch since then must not lose the replay. */
-    if (work->kind != CUPTI_ACTIVITY_KIND_GRAPH_TRACE && switches[work->kind] % 2 == 0)
+    bool is_traced = work->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE || switches[work->kind] % 2;
+    overwrites_note(work, is_traced);
+    if (!is_traced)
         return;
     if (faults.odd_records)
         write_oddly(*work);

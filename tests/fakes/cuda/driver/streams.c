@@ -49,10 +49,9 @@ void streams_end_with(CUcontext context)
     }
 }
 
-CUresult cuStreamGetId(CUstream stream, unsigned long long *id)
+uint32_t fake_cuda_stream_id(CUstream stream)
 {
-    *id = stream->id;
-    return CUDA_SUCCESS;
+    return stream->id;
 }
 
 static void stay_busy_until(CUstream stream, uint64_t ready_ns)
