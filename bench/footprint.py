@@ -15,6 +15,8 @@ from setups import Setup
 
 MIB = 1 << 20
 
+opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
 
 def helpers_of(worker: Worker) -> list[int]:
     """The launcher and all that it started besides the workload; they alone have its port."""
@@ -46,14 +48,21 @@ def gpu_mib_by_pid() -> dict[int, int]:
     return {int(row[0]): int(row[1]) for row in rows if len(row) == 2 and row[1].isdigit()}
 
 
-def fetch(worker: Worker, path: str = "/signals") -> bytes:
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(f"http://127.0.0.1:{worker.port}{path}") as reply:
-        return bytes(reply.read())
+def open_signals(worker: Worker) -> Any:
+    return opener.open(f"http://127.0.0.1:{worker.port}/signals")
+
+
+def drain_signals(worker: Worker) -> None:
+    """Keeps nothing, so that the time is the sidecar's and not that of our own memory."""
+    piece = bytearray(MIB)
+    with open_signals(worker) as reply:
+        while reply.readinto(piece):
+            pass
 
 
 def frames(worker: Worker, metric: str) -> list[Any]:
-    metrics = json.loads(fetch(worker))["metrics"]
+    with open_signals(worker) as reply:
+        metrics = json.load(reply)["metrics"]
     return [frame for m in metrics if m["name"] == metric for frame in m["stats"]["frames"]]
 
 

@@ -47,7 +47,7 @@ def signals_ms(processes: int, kernels: int, folder: Path) -> float:
     times = []
     for _ in range(11):
         began = time.perf_counter()
-        footprint.fetch(worker)
+        footprint.drain_signals(worker)
         times.append(time.perf_counter() - began)
     worker.dismiss()
     worker.process.wait()

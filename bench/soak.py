@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ from statistics import median
 from typing import Any
 
 import soak_workers
-from footprint import MIB, cpu_seconds, resident_mib
+from footprint import MIB, cpu_seconds, opener, resident_mib
 from paired import free_port
 from setups import BUILD
 from soak_workers import Worker
@@ -32,8 +31,6 @@ LEAK_ESTIMATE_ERROR = 0.05
 # CPU time on a shared machine is far less steady than memory.
 CPU_ALLOWED_FACTOR, CPU_ALLOWED_POINTS = 1.5, 1.0
 PROFILES = ("cuda_kernels_nanoseconds", "cuda_graphs_nanoseconds", "cuda_memcpy_nanoseconds")
-
-opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 @dataclass(frozen=True)

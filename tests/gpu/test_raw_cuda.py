@@ -80,6 +80,11 @@ def test_replays_count_under_the_structure_that_was_launched(launch, program):
 def test_data_stays_fresh_on_a_queue_that_never_drains(launch, program):
     run = launch(program("graphs.cu"), "queue")
     readings = []
+    started = run.signals_when(lambda s: s.number("cuda_data_age_nanoseconds"))
+    if int(started.resources("process")[0]["attributes"]["cupti.version"]) < 130000:
+        saved = run.finish()
+        assert sum(saved.graphs().values()) + sum(saved.losses().values()) == 900
+        pytest.xfail("CUPTI 12 holds these replays back, and loses some; the loss is counted")
     while (replays := sum((signals := run.signals()).graphs().values())) < 600:
         readings.append((time.time(), replays, signals.number("cuda_data_age_nanoseconds")))
         time.sleep(0.1)

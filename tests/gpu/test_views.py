@@ -1,4 +1,4 @@
-"""With KEEP_RUNS set to a folder, the runs are left there, to renew tests/fixtures."""
+"""With KEEP_RUNS set to a folder, the runs are left there, as those of tests/fixtures were."""
 
 import json
 import os

@@ -1,0 +1,35 @@
+"""Runs saved on an H200, in format 1. They must open in every later release, so none is replaced."""
+
+import re
+
+import pytest
+
+import planted
+from documents import graphsignal, report
+from harness import ROOT
+
+FIXTURES = ROOT / "tests/fixtures"
+
+
+def test_each_planted_fault_is_named():
+    planted.check_faults(FIXTURES)
+
+
+def test_two_batch_sizes_show_with_their_own_times():
+    assert planted.graph_times(FIXTURES) == {300: 60038, 200: 279875}
+
+
+def test_overlapping_kernels_count_once_as_busy():
+    shown = report(FIXTURES / "overlap.json")
+    assert shown["gpus"][0]["busy_ns"] == pytest.approx(208.5e6, abs=1e5)
+    assert shown["gpu_ns"] == pytest.approx(236.4e6, abs=1e5)
+
+
+def test_the_tuning_guide_shows_what_the_commands_print():
+    guide = (ROOT / "docs/tuning.md").read_text()
+    examples = re.findall(r"\$ graphsignal (.*?)\n(.*?)```", guide, re.S)
+    assert len(examples) == 3
+    for command, shown in examples:
+        fails = int("--fail-above" in command)
+        done = graphsignal(*command.split(), cwd=ROOT, env={"COLUMNS": "100"}, status=fails)
+        assert set(shown.splitlines()) - {"..."} <= set(done.stdout.splitlines())
