@@ -12,15 +12,15 @@
 /* The second file is EFA's. InfiniBand counts its data in words of four bytes. */
 static const struct {
     enum metric metric;
-    const char *file;
     unsigned unit;
+    const char *file;
     const char *other_file;
     bool each_time;
 } traffic[] = {
-    { M_nic_transmit_bytes, "port_xmit_data", 4, "tx_bytes", true },
-    { M_nic_receive_bytes, "port_rcv_data", 4, "rx_bytes", true },
-    { M_nic_transmit_packets, "port_xmit_packets", 1, "tx_pkts", false },
-    { M_nic_receive_packets, "port_rcv_packets", 1, "rx_pkts", false },
+    { M_nic_transmit_bytes, 4, "port_xmit_data", "tx_bytes", true },
+    { M_nic_receive_bytes, 4, "port_rcv_data", "rx_bytes", true },
+    { M_nic_transmit_packets, 1, "port_xmit_packets", "tx_pkts", false },
+    { M_nic_receive_packets, 1, "port_rcv_packets", "rx_pkts", false },
 };
 
 /* metrics.def lists these in a row, each named after its file. */
