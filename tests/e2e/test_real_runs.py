@@ -1,4 +1,4 @@
-"""Runs saved on an H200, in format 1. They must open in every later release, so none is replaced."""
+"""Runs saved on an H200, in format 1. Every later release must open them, so none is replaced."""
 
 import re
 
