@@ -27,7 +27,7 @@ def test_growth_is_what_we_estimate(launch, program, command, mode):
     python = [sys.executable] if name.endswith(".py") else []
     if python:
         pytest.importorskip("torch")
-    # The first window of auto mode makes CUPTI's buffers for kernels, so it must come early.
+    # Auto mode's first window must fall into the half that warms up.
     options, env = [f"--cuda-graph-trace={mode}"], {"GRAPHSIGNAL_PERIOD_MS": "200"}
     run = launch(*python, program(name), work, options=options, env=env)
     saved = run.finish(seconds=200)
