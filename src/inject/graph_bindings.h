@@ -21,7 +21,6 @@ struct graph_rows {
 /* What auto mode remembers of an executable graph, through its updates. */
 struct graph_history {
     bool has_conditional;
-    bool needs_second;  /* Its latest launch was the first by nodes, in a window. */
     uint32_t by_nodes;  /* The correlation id of its latest launch, if that was by nodes; else 0. */
     uint64_t latest_ns; /* How long a recent replay took. */
 };

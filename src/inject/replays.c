@@ -13,6 +13,7 @@
 
 struct replay {
     bool in_use;
+    bool gives_kernels;
     bool exposed;     /* Its graph has since been launched in another way. */
     bool overwritten; /* And a node came after that. */
     uint32_t graph;
@@ -58,21 +59,22 @@ bool replays_are_open(void)
 bool replays_should_sample(uint32_t graph, bool in_window)
 {
     const struct graph_history *history = graph_bindings_history(graph);
-    return history && !history->has_conditional &&
-           (in_window || (history->needs_second && find(history->by_nodes, true)));
+    if (!history || history->has_conditional)
+        return false;
+    const struct replay *latest = history->by_nodes ? find(history->by_nodes, true) : NULL;
+    return in_window || (latest && latest->gives_kernels);
 }
 
 void replays_begin(uint32_t graph, uint32_t correlation, bool in_window)
 {
     struct graph_history *history = graph_bindings_history(graph);
-    if (history) {
-        history->needs_second = in_window && !history->by_nodes;
+    if (history)
         history->by_nodes = correlation;
-    }
     struct replay *replay = find(correlation, false);
     if (!replay)
         return; /* Its nodes then count as in node mode. */
     *replay = (struct replay){ .in_use = true,
+                               .gives_kernels = in_window,
                                .graph = graph,
                                .correlation = correlation,
                                .rows = graph_bindings_rows(graph, correlation),
@@ -89,7 +91,6 @@ void replays_note_other_launch(uint32_t graph)
     if (replay)
         replay->exposed = true;
     history->by_nodes = 0;
-    history->needs_second = false;
 }
 
 void replays_note_duration(uint32_t graph, uint64_t nanoseconds)
@@ -140,12 +141,12 @@ bool replays_add_node(const struct activity *node)
     struct replay *replay = open_count ? find(node->correlation, true) : NULL;
     if (!replay)
         return false;
-    if (!replay->start)
+    if (!replay->start && replay->gives_kernels)
         add_to_part(replay, LEDGER_GRAPH_SAMPLED, 0, 0);
     add_start(replay, node);
     replay->end = MAX(replay->end, node->end);
     /* Its copies and memsets stay out of the totals, as those of every other replay do. */
-    if (node->family == LEDGER_KERNEL)
+    if (node->family == LEDGER_KERNEL && replay->gives_kernels)
         add_to_part(replay, LEDGER_GRAPH_KERNEL,
                     ledger_writer_row(ledger, LEDGER_KERNEL, node->name), node->end - node->start);
     return true;

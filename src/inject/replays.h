@@ -7,8 +7,8 @@
  *
  * A graph goes on writing its nodes' timestamps to where its last launch by nodes put them. So once
  * it is launched as a whole again, whatever CUPTI has not yet read of that launch is overwritten.
- * Such a replay gives no kernels, and counts with the time of a neighbour. A window therefore
- * launches a graph by nodes at least twice.
+ * So after a window each graph is launched by nodes once more. That replay gives no kernels, and if
+ * it was overwritten it counts with the time of a neighbour.
  *
  * All of these but the first two are called under the ledger's lock.
  */

@@ -51,7 +51,7 @@ def test_auto_counts_each_replay_once_and_shows_the_kernels_inside(cuda):
 
 
 def test_a_graph_that_is_launched_once_in_a_window_still_shows_its_kernels(cuda):
-    """Its last launch by nodes is overwritten, so there must be one before."""
+    """Its last launch by nodes is overwritten, so another must follow the one that counts."""
     script = ["graph 0 { kernel only ns=3000 }", "repeat 100 { replay 0 ; sleep 8 }"]
     saved = cuda(*script, options=["--cuda-graph-trace=auto"], env=windows(5, 50)).finish()
     assert saved.values(INSIDE) == {"only": 3000 * sampled_replays(saved)}
