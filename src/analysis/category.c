@@ -6,7 +6,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 /* What a kernel does is said near the start of its name. */
 #define SEARCHED_BYTES 1024
 #define START_HASHES 4096

@@ -18,15 +18,10 @@ static const struct engine_kind *find_kind(const struct store *store)
     return NULL;
 }
 
-static struct family read_own(const struct store *store, enum metric metric)
-{
-    return family_read(&store->metrics, (const char *[]){ metric_infos[metric].name, NULL }, NULL);
-}
-
 static struct load read_load(const struct store *store, double latest, enum metric metric,
                              double unit)
 {
-    struct family readings = read_own(store, metric);
+    struct family readings = family_of(&store->metrics, metric);
     return (struct load){ latest, readings.mean / unit, readings.max / unit };
 }
 
@@ -57,9 +52,9 @@ void engine_read(struct engine *engine, const struct store *store)
         .latencies = { in_nanoseconds(&of[QUANTITY_FIRST_TOKEN_SECONDS]),
                        in_nanoseconds(&of[QUANTITY_PER_TOKEN_SECONDS]),
                        in_nanoseconds(&of[QUANTITY_REQUEST_SECONDS]) },
-        .startup_ns = read_own(store, M_engine_startup_nanoseconds).sum,
-        .downtime_ns = read_own(store, M_engine_downtime_nanoseconds).sum,
-        .down_events = read_own(store, M_engine_down_events).sum,
+        .startup_ns = family_of(&store->metrics, M_engine_startup_nanoseconds).sum,
+        .downtime_ns = family_of(&store->metrics, M_engine_downtime_nanoseconds).sum,
+        .down_events = family_of(&store->metrics, M_engine_down_events).sum,
     };
     if (isnan(engine->prefix_hit_share))
         engine->prefix_hit_share = of[QUANTITY_PREFIX_HIT_SHARE].mean;

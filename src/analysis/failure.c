@@ -76,8 +76,7 @@ static bool has_failed(const struct outcome *outcome)
 
 static double oom_kills(const struct store *store)
 {
-    const char *names[] = { metric_infos[M_cgroup_oom_kills].name, NULL };
-    return family_read(&store->metrics, names, NULL).sum;
+    return family_of(&store->metrics, M_cgroup_oom_kills).sum;
 }
 
 struct failure failure_find(const struct store *store)

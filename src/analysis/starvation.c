@@ -52,14 +52,9 @@ static struct thread find_longest_waiter(const struct summary *summary)
     return longest;
 }
 
-static double total_of(const struct summary *summary, enum metric metric)
-{
-    const char *names[] = { metric_infos[metric].name, NULL };
-    return family_read(&summary->store->metrics, names, NULL).sum;
-}
-
 void starvation_describe(const struct summary *summary, struct text *evidence)
 {
+    const struct series_set *metrics = &summary->store->metrics;
     double busy = summary_busy_share(summary);
     double least_ns = MAX(LEAST_WAIT_NS, WAITING_SHARE * summary->duration_ns);
     if (!summary->ranks.count || busy > BUSY_SHARE)
@@ -69,10 +64,10 @@ void starvation_describe(const struct summary *summary, struct text *evidence)
         text_printf(evidence, "Thread %s of pid %s waited %s for a CPU and ran for %s. ",
                     thread.name, thread.pid, as_time(thread.wait_ns).text,
                     as_time(thread.cpu_ns).text);
-    double throttled_ns = total_of(summary, M_process_cpu_throttled_nanoseconds);
+    double throttled_ns = family_of(metrics, M_process_cpu_throttled_nanoseconds).sum;
     if (throttled_ns >= least_ns)
         text_printf(evidence, "The limit of %s held the run's threads back for %s. ",
-                    as_number(total_of(summary, M_process_cpu_quota), 1, " CPUs").text,
+                    as_number(family_of(metrics, M_process_cpu_quota).sum, 1, " CPUs").text,
                     as_time(throttled_ns).text);
     if (evidence->length)
         text_printf(evidence, "That is in %s, with the GPU busy for %s.",

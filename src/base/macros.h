@@ -5,6 +5,8 @@
 #include <sys/param.h> /* MIN and MAX */
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* A list of strings that ends with NULL. */
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #endif

@@ -50,6 +50,13 @@ int proc_read_stat(pid_t pid, struct proc_stat *out)
     return 0;
 }
 
+ssize_t proc_read_command(pid_t pid, char *words, size_t size)
+{
+    char path[32];
+    snprintf(path, sizeof(path), "/proc/%d/cmdline", (int)pid);
+    return file_read_start(path, words, size);
+}
+
 bool proc_is_alive(const struct proc_stat *stat)
 {
     /* A process whose main thread alone has ended also reads as a zombie. */

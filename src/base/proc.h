@@ -20,6 +20,8 @@ struct proc_stat {
 };
 
 int proc_read_stat(pid_t pid, struct proc_stat *out);
+/* The start of its words, which NULs part, as file_read_start() gives it. */
+ssize_t proc_read_command(pid_t pid, char *words, size_t size);
 /* False for a zombie. */
 bool proc_is_alive(const struct proc_stat *stat);
 bool proc_is_stopped(const struct proc_stat *stat);

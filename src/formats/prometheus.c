@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define INFO "graphsignal_profiler_info"
 
 struct writer {

@@ -8,7 +8,6 @@
 #include "channel/channel.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,9 +50,7 @@ static bool is_stopped(pid_t pid)
 static void copy_title(pid_t workload)
 {
     static char title[TITLE_MAX];
-    char path[32];
-    snprintf(path, sizeof(path), "/proc/%d/cmdline", (int)workload);
-    ssize_t size = file_read_start(path, title, sizeof(title));
+    ssize_t size = proc_read_command(workload, title, sizeof(title));
     for (ssize_t i = 0; i < size - 1; i++)
         if (!title[i])
             title[i] = ' ';

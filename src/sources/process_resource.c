@@ -1,11 +1,9 @@
 #include "sources/process_resource.h"
 
-#include "base/file.h"
 #include "base/proc.h"
 #include "sources/host.h"
 #include "sources/redaction.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -61,9 +59,8 @@ void process_resource_sample_root(struct store *store, pid_t root, char *const *
     process_resource_set_command(process, text_string(&words), words.length);
     text_clear(&words);
 
-    char path[32], title[4096];
-    snprintf(path, sizeof(path), "/proc/%d/cmdline", (int)root);
-    ssize_t size = file_read_start(path, title, sizeof(title));
+    char title[4096];
+    ssize_t size = proc_read_command(root, title, sizeof(title));
     if (size > 0)
         process_resource_set_title(process, title, (size_t)size);
 }

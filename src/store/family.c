@@ -27,3 +27,8 @@ struct family family_read(const struct series_set *set, const char *const *names
     histogram_clear(&all);
     return family;
 }
+
+struct family family_of(const struct series_set *set, enum metric metric)
+{
+    return family_read(set, WORDS(metric_infos[metric].name), NULL);
+}

@@ -18,5 +18,7 @@ struct family {
  */
 struct family family_read(const struct series_set *set, const char *const *names,
                           const char *skipped);
+/* Of one of our own metrics. */
+struct family family_of(const struct series_set *set, enum metric metric);
 
 #endif

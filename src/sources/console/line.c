@@ -8,7 +8,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define DIGITS "0123456789"
 #define PROGRAM_NAME_MAX 80
 

@@ -124,14 +124,6 @@ void cgroup_find(struct cgroup *cgroup, const char *root)
     find_controller(&cgroup->cpu, root, "cpu", cpu_limit);
 }
 
-static uint64_t rise_of(struct cgroup_total *total, uint64_t now)
-{
-    uint64_t rise = total_rise(&total->last, now);
-    bool was_known = total->known;
-    total->known = true;
-    return was_known ? rise : 0;
-}
-
 static bool is_metric(const struct series *series, const void *metric)
 {
     return series_is(series, *(const enum metric *)metric);
@@ -157,7 +149,7 @@ static void sample_memory(struct cgroup *cgroup, struct store *store)
         store_set(store, M_cgroup_memory_usage_bytes, NULL, used - MIN(used, idle));
     if (!kernel_file_field(cgroup->memory.own, version->memory_events, "oom_kill ", &kills))
         return;
-    uint64_t new_kills = rise_of(&cgroup->oom_kills, kills);
+    uint64_t new_kills = older_total_rise(&cgroup->oom_kills, kills);
     store_add(store, M_cgroup_oom_kills, NULL, new_kills);
     if (new_kills)
         errors_add_own(&store->errors, LEVEL_ERROR, NULL,
@@ -173,10 +165,10 @@ static void sample_cpu(struct cgroup *cgroup, const struct tags *tags, struct st
     kernel_file_text(cgroup->cpu.binding, "cpu.stat", text, sizeof(text));
     if (kernel_text_field(text, "nr_throttled ", &total))
         store_add(store, M_process_cpu_throttled_periods, tags,
-                  rise_of(&cgroup->throttled_periods, total));
+                  older_total_rise(&cgroup->throttled_periods, total));
     if (kernel_text_field(text, version->throttled_key, &total))
         store_add(store, M_process_cpu_throttled_nanoseconds, tags,
-                  rise_of(&cgroup->throttled_time, total * version->throttled_unit_ns));
+                  older_total_rise(&cgroup->throttled_time, total * version->throttled_unit_ns));
 }
 
 void cgroup_sample(struct cgroup *cgroup, const struct tags *of_command, struct store *store)

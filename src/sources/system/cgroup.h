@@ -2,6 +2,7 @@
 #ifndef SOURCES_SYSTEM_CGROUP_H
 #define SOURCES_SYSTEM_CGROUP_H
 
+#include "sources/system/kernel_files.h"
 #include "store/store.h"
 
 #include <limits.h>
@@ -12,17 +13,12 @@ struct cgroup_controller {
     char binding[PATH_MAX]; /* The folder with the lowest limit, from its own up to the root. */
 };
 
-struct cgroup_total {
-    uint64_t last;
-    bool known;
-};
-
 struct cgroup {
     struct cgroup_controller memory;
     struct cgroup_controller cpu;
-    struct cgroup_total oom_kills;
-    struct cgroup_total throttled_periods;
-    struct cgroup_total throttled_time;
+    struct older_total oom_kills;
+    struct older_total throttled_periods;
+    struct older_total throttled_time;
 };
 
 /* `root` comes before /proc and /sys, and is empty but in tests. */

@@ -56,3 +56,11 @@ uint64_t total_rise(uint64_t *last, uint64_t now)
     *last = now;
     return rise;
 }
+
+uint64_t older_total_rise(struct older_total *total, uint64_t now)
+{
+    uint64_t rise = total_rise(&total->last, now);
+    bool was_known = total->known;
+    total->known = true;
+    return was_known ? rise : 0;
+}

@@ -17,4 +17,12 @@ bool kernel_file_field(const char *folder, const char *name, const char *key, ui
 /* How far a total has risen since *last, which it updates. One that fell has started anew. */
 uint64_t total_rise(uint64_t *last, uint64_t now);
 
+/* A total that is older than the run, so that its first reading is no rise. Start from { 0 }. */
+struct older_total {
+    uint64_t last;
+    bool known;
+};
+
+uint64_t older_total_rise(struct older_total *total, uint64_t now);
+
 #endif

@@ -28,16 +28,11 @@ static const struct {
 #define FIRST_ETHERNET_TROUBLE M_nic_np_cnp_sent
 #define LAST_TROUBLE M_nic_roce_adp_retrans
 
-struct reading {
-    uint64_t last;
-    bool known;
-};
-
 struct port {
     char folder[PATH_MAX];
     struct tags tags;
-    struct reading traffic[COUNT_OF(traffic)];
-    struct reading troubles[LAST_TROUBLE - FIRST_TROUBLE + 1];
+    struct older_total traffic[COUNT_OF(traffic)];
+    struct older_total troubles[LAST_TROUBLE - FIRST_TROUBLE + 1];
 };
 
 static void free_port(struct port *port)
@@ -71,7 +66,7 @@ void nics_find(struct list *ports, const char *root)
     globfree(&found);
 }
 
-static bool read_rise(const struct port *port, const char *file, struct reading *reading,
+static bool read_rise(const struct port *port, const char *file, struct older_total *reading,
                       uint64_t *rise)
 {
     char standard[64], vendors[64];
@@ -81,8 +76,7 @@ static bool read_rise(const struct port *port, const char *file, struct reading 
     if (!kernel_file_number(port->folder, standard, &total) &&
         !kernel_file_number(port->folder, vendors, &total))
         return false;
-    *rise = total_rise(&reading->last, total) * reading->known;
-    reading->known = true;
+    *rise = older_total_rise(reading, total);
     return true;
 }
 

@@ -1,7 +1,6 @@
 #include "sources/system/processes.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/proc.h"
 #include "sources/process_resource.h"
 #include "sources/system/kernel_files.h"
@@ -11,7 +10,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -106,9 +104,8 @@ void processes_search(struct processes *processes)
 static void describe(const struct processes *processes, pid_t pid, struct store *store)
 {
     struct resource *resource = process_resource_see(store, pid, processes->root);
-    char path[32], words[4096];
-    snprintf(path, sizeof(path), "/proc/%d/cmdline", (int)pid);
-    ssize_t size = file_read_start(path, words, sizeof(words));
+    char words[4096];
+    ssize_t size = proc_read_command(pid, words, sizeof(words));
     if (resource && size > 0) {
         process_resource_set_command(resource, words, (size_t)size);
         process_resource_set_title(resource, words, (size_t)size);
