@@ -80,8 +80,11 @@ def measure(workers: paired.Workers, rows: list[Setup], workload: str) -> None:
 
 def check_that_they_traced(workers: paired.Workers) -> None:
     for row in [GRAPH, AUTO, NODE, AUTO_FAST, *PEERS]:
-        if not footprint.frames(workers.all[row], "cuda_kernels_nanoseconds"):
-            notes.append(f"**{row.name} showed no kernels, so its figures may mean nothing.**")
+        if footprint.frames(workers.all[row], "cuda_kernels_nanoseconds"):
+            continue
+        if row not in PEERS:
+            raise RuntimeError(f"{row.name} saw no kernels, so its figures mean nothing")
+        notes.append(f"**{row.name} showed no kernels, so its figures may mean nothing.**")
 
 
 def record_memory(workers: paired.Workers) -> None:
