@@ -12,18 +12,18 @@ from statistics import median, quantiles
 import footprint
 import paired
 import setups
-from setups import AUTO, AUTO_FAST, BARE, FAST_PERIOD_MS, GRAPH, NODE, NVTX, PAUSED, Setup
+from setups import AUTO, BARE, GRAPH, NODE, NVTX, PAUSED, Setup
 from table import Table
 
 PEERS = [setups.PEER_GRAPH, setups.PEER_NODE]
 ROWS = [BARE, setups.CONTROL, setups.FLOOR, GRAPH, AUTO, NODE, NVTX, PAUSED, *PEERS]
 # name: the column's title, steps in a burst, and seconds of turns. Noisier ones get longer.
 WORKLOADS = {
-    "eager": ("Eager decoder", 5, 60),
-    "graph": ("Graph decoder", 10, 22),
-    "piecewise": ("Piecewise decoder", 6, 25),
-    "training": ("Training step", 3, 12),
-    "launches": ("Launch loop", 2, 15),
+    "eager": ("Eager decoder", 5, 70),
+    "graph": ("Graph decoder", 10, 20),
+    "piecewise": ("Piecewise decoder", 6, 20),
+    "training": ("Training step", 3, 40),
+    "launches": ("Launch loop", 2, 45),
 }
 # Pairs that are close, and so are compared with each other and not through bare.
 TARGETS = {
@@ -33,13 +33,11 @@ TARGETS = {
 }
 # More than 1 narrows the intervals; less gives a quick look.
 LENGTH = float(os.environ.get("BENCH_LENGTH", 1))
-PERIODS = max(1, round(15 * LENGTH))
 POLLING_TURNS = max(1, round(8 * LENGTH))
 STARTS = max(1, round(3 * LENGTH))
 
 added = Table("Added time, with its 95% interval")
 tails = Table("99th-percentile step, ms")
-windows = Table("One window of `auto`, ms")
 costs = Table("Footprint")
 notes: list[str] = []
 
@@ -48,25 +46,12 @@ def step_times(bursts: list[paired.Burst]) -> list[int]:
     return [step for burst in bursts for step in burst]
 
 
-def window_share(workers: paired.Workers, workload: str) -> paired.Estimate:
-    """A median hides rare windows, so this is the whole cost of one, over the real period."""
-    turns = workers.take_periods([AUTO_FAST, AUTO], workload, FAST_PERIOD_MS, PERIODS)
-    lost = paired.lost_time(turns[AUTO_FAST], turns[AUTO])
-    steps = step_times(turns[AUTO_FAST])
-    title = WORKLOADS[workload][0]
-    windows.put("Time lost", title, f"{lost.value / 100 * FAST_PERIOD_MS:.1f}")
-    windows.put("Longest stall", title, f"{(max(steps) - median(steps)) / 1e6:.1f}")
-    return lost.times(FAST_PERIOD_MS / setups.AUTO_PERIOD_MS)
-
-
 def measure(workers: paired.Workers, rows: list[Setup], workload: str) -> None:
     title, steps, seconds = WORKLOADS[workload]
     turns = workers.take_turns(rows, workload, steps, seconds * LENGTH)
     print(f"{title}: {len(turns[BARE])} turns", file=sys.stderr)
     for row in rows:
         estimate = paired.added_time(turns[row], turns[BARE])
-        if row == AUTO:
-            estimate = estimate.plus(window_share(workers, workload))
         times = step_times(turns[row])
         baseline = f"{median(times) / 1e6:.2f} ms, {len(turns[row])} turns"
         added.put(row.name, title, baseline if row == BARE else str(estimate))
@@ -79,7 +64,7 @@ def measure(workers: paired.Workers, rows: list[Setup], workload: str) -> None:
 
 
 def check_that_they_traced(workers: paired.Workers) -> None:
-    for row in [GRAPH, AUTO, NODE, AUTO_FAST, *PEERS]:
+    for row in [GRAPH, AUTO, NODE, *PEERS]:
         if footprint.frames(workers.all[row], "cuda_kernels_nanoseconds"):
             continue
         if row not in PEERS:
@@ -116,7 +101,7 @@ def measure_polling(workers: paired.Workers) -> None:
 def measure_pytorch(folder: Path) -> None:
     names = [name for name in WORKLOADS if name != "launches"]
     rows = [*ROWS, setups.TORCH_PROFILER]
-    with paired.Workers([*rows, AUTO_FAST], setups.torch_worker(names), folder) as workers:
+    with paired.Workers(rows, setups.torch_worker(names), folder) as workers:
         helpers = {row: footprint.helpers_of(workers.all[row]) for row in ROWS if row.launcher}
         before = {row: footprint.cpu_seconds(pids) for row, pids in helpers.items()}
         began = time.monotonic()
@@ -148,12 +133,12 @@ def main() -> None:
     try:
         with tempfile.TemporaryDirectory() as name:
             measure_pytorch(Path(name))
-            with paired.Workers([*ROWS, AUTO_FAST], launch_loop, Path(name)) as workers:
+            with paired.Workers(ROWS, launch_loop, Path(name)) as workers:
                 measure(workers, ROWS, "launches")
                 check_that_they_traced(workers)
             measure_start_and_exit(launch_loop, Path(name))
     finally:
-        print(added, tails, windows, costs, *notes, sep="\n\n")
+        print(added, tails, costs, *notes, sep="\n\n")
     print(f"\nThis took {time.monotonic() - began:.0f} s.")
 
 

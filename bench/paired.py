@@ -29,16 +29,6 @@ class Estimate:
     def __str__(self) -> str:
         return f"{self.value:+.1f}% ({self.low:+.1f} to {self.high:+.1f})"
 
-    def plus(self, other: "Estimate") -> "Estimate":
-        """For independent estimates, whose errors add in squares."""
-        value = self.value + other.value
-        below = math.hypot(self.value - self.low, other.value - other.low)
-        above = math.hypot(self.high - self.value, other.high - other.value)
-        return Estimate(value, value - below, value + above)
-
-    def times(self, factor: float) -> "Estimate":
-        return Estimate(self.value * factor, self.low * factor, self.high * factor)
-
 
 def median_estimate(values: list[float]) -> Estimate:
     """The interval comes from the order statistics, so it assumes no distribution."""
@@ -50,12 +40,6 @@ def median_estimate(values: list[float]) -> Estimate:
 def added_time(turns: list[Burst], baseline: list[Burst]) -> Estimate:
     pairs = zip(turns, baseline, strict=True)
     return median_estimate([100 * (fmean(ours) / fmean(theirs) - 1) for ours, theirs in pairs])
-
-
-def lost_time(turns: list[Burst], baseline: list[Burst]) -> Estimate:
-    """The share of each burst's time that did no useful work."""
-    pairs = zip(turns, baseline, strict=True)
-    return median_estimate([100 * (1 - fmean(theirs) / fmean(ours)) for ours, theirs in pairs])
 
 
 def free_port() -> int:
@@ -128,15 +112,4 @@ class Workers:
         while time.monotonic() < deadline:
             for setup in random.sample(setups, len(setups)):
                 turns[setup].append(self.all[setup].burst(workload, steps))
-        return turns
-
-    def take_periods(self, setups: list[Setup], workload: str, period_ms: int, count: int) -> Turns:
-        """Each burst lasts one period of the window schedule, and so holds exactly one window."""
-        turns: Turns = {setup: [] for setup in setups}
-        period = period_ms * 10**6
-        time.sleep(-time.monotonic_ns() % period / 1e9)
-        for _ in range(count):
-            for setup in random.sample(setups, len(setups)):
-                until = (time.monotonic_ns() // period + 1) * period
-                turns[setup].append(self.all[setup].burst(workload, 1, until))
         return turns

@@ -17,14 +17,10 @@ class Setup:
 
 
 PEER = Path(os.environ.get("GRAPHSIGNAL_PEER", HERE.parent / ".deps/peer"))
-# How often `auto` opens a window, and how often in the setup that measures what one costs.
-AUTO_PERIOD_MS = 2500
-FAST_PERIOD_MS = 200
 
 
-def ours(name: str, *options: str, fast: bool = False) -> Setup:
-    variables = (("GRAPHSIGNAL_PERIOD_MS", str(FAST_PERIOD_MS)),) if fast else ()
-    return Setup(name, (str(BUILD / "bin/graphsignal-run"), *options), variables)
+def ours(name: str, *options: str) -> Setup:
+    return Setup(name, (str(BUILD / "bin/graphsignal-run"), *options))
 
 
 def peer(mode: str) -> Setup:
@@ -51,8 +47,6 @@ PAUSED = ours("`--paused`", "--paused")
 PEER_GRAPH = peer("graph")
 PEER_NODE = peer("node")
 TORCH_PROFILER = Setup("torch.profiler", variables=(("BENCH_TORCH_PROFILER", "1"),))
-
-AUTO_FAST = ours("auto, fast", "--cuda-graph-trace=auto", fast=True)
 
 
 def torch_worker(workloads: list[str]) -> list[str]:

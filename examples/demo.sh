@@ -13,8 +13,6 @@ tools/setup.sh cuda
 tools/nvcc.sh examples/demo.cu -o build/demo
 # On a machine with no CUDA toolkit, the CUPTI is the one that came with the headers.
 [ ! -d .deps/cuda ] || export CUDA_PATH="${CUDA_PATH:-$PWD/.deps/cuda}"
-# It is over in seconds, so its windows must come more often.
-export GRAPHSIGNAL_PERIOD_MS=200
 set -x
 build/bin/graphsignal-run --no-summary --cuda-graph-trace auto --output build/demo.json build/demo
 build/bin/graphsignal report build/demo.json

@@ -321,7 +321,7 @@ static const struct {
     { find_pageable_copies, "pageable_copies", "Slow copies of pageable memory",
       "Pin the host buffers (pin_memory=True, cudaHostAlloc) and copy asynchronously." },
     { find_hidden_time, "hidden_in_graphs", "Time is hidden in graphs",
-      "Run `graphsignal mode auto`, or start with --cuda-graph-trace auto." },
+      "Start the run again with --cuda-graph-trace auto, which slows each replay." },
     { find_losses, "lost_records", "Records were lost",
       "Look up the reason under graphsignal_lost_records in docs/metrics.md." },
 };

@@ -1,5 +1,4 @@
 #include "base/log.h"
-#include "channel/schedule.h"
 #include "cli/commands.h"
 #include "cli/listen_options.h"
 #include "cli/output_path.h"
@@ -79,22 +78,13 @@ static bool read_graph_mode(const struct option_value *value, enum graph_mode *o
     return tolerated;
 }
 
-static bool check_window_variables(void)
-{
-    uint64_t ms;
-    return option_to_u64(&(struct option_value){ getenv(VARIABLE_WINDOW), VARIABLE_WINDOW }, 1,
-                         SCHEDULE_LONGEST_MS, &ms) &&
-           option_to_u64(&(struct option_value){ getenv(VARIABLE_PERIOD), VARIABLE_PERIOD }, 1,
-                         SCHEDULE_LONGEST_MS, &ms);
-}
-
 static bool read_settings(const struct option_value *values, struct settings *settings)
 {
     static char output[PATH_MAX], trace[PATH_MAX];
     settings->metrics_frames = DEFAULT_METRICS_FRAMES;
     if (!listen_options_read(&values[LISTEN_HOST], &values[LISTEN_PORT], settings) ||
         !option_to_u64(&values[METRICS_FRAMES], 0, UINT16_MAX, &settings->metrics_frames) ||
-        !read_graph_mode(&values[GRAPH_TRACE], &settings->graph_mode) || !check_window_variables())
+        !read_graph_mode(&values[GRAPH_TRACE], &settings->graph_mode))
         return false;
     if (!settings->command[0]) {
         log_message("no command given; usage: %s %s", log_program(), usage.arguments);

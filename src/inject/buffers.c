@@ -16,12 +16,15 @@
  */
 #define BUFFER_RESERVE 2048
 #define BUFFER_COUNT (BUFFER_LIMIT + BUFFER_RESERVE)
+#define MOST_RECORDS_IN_BUFFER (BUFFER_SIZE / sizeof(CUpti_ActivityGraphTrace))
 
 static struct {
     pthread_mutex_t lock;
     uint8_t *memory; /* Address space alone, until a buffer is first lent. */
     size_t created;
     uint64_t lent_at[BUFFER_COUNT]; /* 0: we hold it. */
+    uint64_t records;               /* In all the buffers that have come back. */
+    uint64_t records_when_lent[BUFFER_COUNT];
     /* A stack, so that the same few buffers are used over and over. */
     uint16_t returned[BUFFER_COUNT];
     size_t returned_count;
@@ -41,6 +44,7 @@ static uint8_t *take_buffer(void)
     else
         return NULL;
     pool.lent_at[index] = clock_monotonic_ns();
+    pool.records_when_lent[index] = pool.records;
     pool.usage.exhausted |= ++pool.usage.lent > BUFFER_LIMIT;
     return pool.memory + index * BUFFER_SIZE;
 }
@@ -81,9 +85,10 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buff
     if (!ours)
         return;
 
-    records_add(buffer, valid_size);
+    size_t records = records_add(buffer, valid_size);
 
     pthread_mutex_lock(&pool.lock);
+    pool.records += records;
     put_back(index);
     pthread_mutex_unlock(&pool.lock);
 }
@@ -105,9 +110,13 @@ struct buffer_usage buffers_usage(void)
     pthread_mutex_lock(&pool.lock);
     struct buffer_usage usage = pool.usage;
     usage.oldest_lent_ns = UINT64_MAX;
-    for (size_t i = 0; i < pool.created; i++)
-        if (pool.lent_at[i])
-            usage.oldest_lent_ns = MIN(usage.oldest_lent_ns, pool.lent_at[i]);
+    for (size_t i = 0; i < pool.created; i++) {
+        if (!pool.lent_at[i] || pool.lent_at[i] > usage.oldest_lent_ns)
+            continue;
+        usage.oldest_lent_ns = pool.lent_at[i];
+        usage.backlog =
+            pool.records - pool.records_when_lent[i] + usage.lent * MOST_RECORDS_IN_BUFFER;
+    }
     pthread_mutex_unlock(&pool.lock);
     return usage;
 }

@@ -9,6 +9,7 @@
 struct buffer_usage {
     size_t lent;             /* How many CUPTI holds. */
     uint64_t oldest_lent_ns; /* Monotonic; UINT64_MAX if it holds none. */
+    uint64_t backlog;        /* At most so many records were made since then. */
     bool exhausted;          /* An old CUPTI wanted more than the limit, and had to get it. */
     bool saw_foreign;        /* CUPTI returned a buffer that another tool lent it. */
 };

@@ -112,7 +112,7 @@ EXPORT int InitializeInjection(void)
     if (!atomic_exchange(&has_cuda, true) && started) {
         driver_resolve();
         struct control control = initial_control();
-        tracer_start(&control, sidecar_link_seed());
+        tracer_start(&control);
         worker_take_over_tracer();
     }
     errno = saved_errno;

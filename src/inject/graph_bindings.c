@@ -16,7 +16,7 @@ struct binding {
     uint32_t graph;
     uint32_t since; /* A correlation id. */
     struct graph_rows rows;
-    struct graph_history history;
+    bool is_plain;
     uint64_t retired_ns;   /* 0 while it is current. */
     struct binding *older; /* In its bucket. */
     struct binding **link; /* The pointer that leads to it. */
@@ -62,14 +62,13 @@ void graph_bindings_retire(uint32_t graph)
     forget_old_bindings();
 }
 
-void graph_bindings_set(uint32_t graph, uint32_t correlation, struct graph_rows rows)
+void graph_bindings_set(uint32_t graph, uint32_t correlation, struct graph_rows rows, bool is_plain)
 {
     struct binding **bucket = &buckets[graph % BUCKETS];
     const struct binding *current = newest(*bucket, graph);
     if (current && !current->retired_ns && current->rows.graph == rows.graph &&
         current->rows.shape == rows.shape)
         return;
-    struct graph_history history = current ? current->history : (struct graph_history){ 0 };
     graph_bindings_retire(graph);
 
     struct binding *binding = binding_count < BINDING_LIMIT ? malloc(sizeof(*binding)) : NULL;
@@ -78,7 +77,7 @@ void graph_bindings_set(uint32_t graph, uint32_t correlation, struct graph_rows 
     *binding = (struct binding){ .graph = graph,
                                  .since = correlation,
                                  .rows = rows,
-                                 .history = history,
+                                 .is_plain = is_plain,
                                  .older = *bucket,
                                  .link = bucket };
     if (binding->older)
@@ -101,8 +100,8 @@ struct graph_rows graph_bindings_rows(uint32_t graph, uint32_t correlation)
     return binding->rows;
 }
 
-struct graph_history *graph_bindings_history(uint32_t graph)
+bool graph_bindings_is_plain(uint32_t graph)
 {
-    struct binding *binding = newest(buckets[graph % BUCKETS], graph);
-    return binding ? &binding->history : NULL;
+    const struct binding *binding = newest(buckets[graph % BUCKETS], graph);
+    return binding && binding->is_plain;
 }

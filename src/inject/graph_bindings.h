@@ -18,19 +18,13 @@ struct graph_rows {
     uint32_t shape; /* Or LEDGER_NO_ROW. */
 };
 
-/* What auto mode remembers of an executable graph, through its updates. */
-struct graph_history {
-    bool has_conditional;
-    uint32_t by_nodes;  /* The correlation id of its latest launch, if that was by nodes; else 0. */
-    uint64_t latest_ns; /* How long a recent replay took. */
-};
-
 /* Launches after the call numbered `correlation` count under these rows. */
-void graph_bindings_set(uint32_t graph, uint32_t correlation, struct graph_rows rows);
+void graph_bindings_set(uint32_t graph, uint32_t correlation, struct graph_rows rows,
+                        bool is_plain);
 void graph_bindings_retire(uint32_t graph);
 /* A graph that was never bound gets a row named after its id. */
 struct graph_rows graph_bindings_rows(uint32_t graph, uint32_t correlation);
-/* NULL if it is not bound. */
-struct graph_history *graph_bindings_history(uint32_t graph);
+/* True if it is bound and has no conditional node, whose kernels lack their launch's number. */
+bool graph_bindings_is_plain(uint32_t graph);
 
 #endif

@@ -1,26 +1,22 @@
 #include "inject/graphs.h"
 
-#include "base/clock.h"
 #include "inject/callbacks.h"
+#include "inject/graph_bindings.h"
 #include "inject/graph_structure.h"
-#include "inject/graph_switch.h"
+#include "inject/graph_trace.h"
+#include "inject/records.h"
 #include "inject/replays.h"
 #include "inject/status.h"
 
 #include <stdatomic.h>
 
-static struct schedule windows;
-static _Atomic enum launch_policy policy;
+static _Atomic bool gathering;
 
-void graphs_init(const struct schedule *auto_windows)
+/* Launches stay followed, so that none that has been entered is left without its exit. */
+void graphs_gather_replays(bool on)
 {
-    windows = *auto_windows;
-    graph_switch_init();
-}
-
-void graphs_set_policy(enum launch_policy wanted)
-{
-    atomic_store(&policy, wanted);
+    if (!atomic_exchange(&gathering, on) && on)
+        callbacks_follow(CALLBACKS_REPLAYS, true);
 }
 
 /* Records carry this id. Before CUDA 12.3, one function served both kinds of graph. */
@@ -52,13 +48,9 @@ static void bind(CUgraphExec executable, CUgraph source, uint32_t correlation)
 {
     uint32_t id;
     struct graph_structure structure = { 0 };
-    if (graph_switch_was_ever_on() && executable_id(executable, &id) &&
-        graph_structure_read(source, &structure)) {
+    if (executable_id(executable, &id) && graph_structure_read(source, &structure)) {
         ledger_writer_lock(ledger);
-        graph_bindings_set(id, correlation, add_rows(&structure));
-        struct graph_history *history = graph_bindings_history(id);
-        if (history)
-            history->has_conditional = structure.has_conditional;
+        graph_bindings_set(id, correlation, add_rows(&structure), !structure.has_conditional);
         ledger_writer_unlock(ledger);
     }
     graph_structure_clear(&structure);
@@ -67,10 +59,10 @@ static void bind(CUgraphExec executable, CUgraph source, uint32_t correlation)
 void graphs_on_instantiate(const CUpti_CallbackData *call)
 {
     if (call->callbackSite == CUPTI_API_ENTER) {
-        graph_switch_enter_instantiation();
+        graph_trace_enter_instantiation();
         return;
     }
-    graph_switch_leave_instantiation(call_succeeded(call));
+    graph_trace_leave_instantiation(call_succeeded(call));
     /* Every form of the call starts with the same two parameters. */
     const cuGraphInstantiateWithFlags_params *params = call->functionParams;
     if (call_succeeded(call))
@@ -79,60 +71,27 @@ void graphs_on_instantiate(const CUpti_CallbackData *call)
 
 void graphs_on_update(const CUpti_CallbackData *call)
 {
-    if (call->callbackSite == CUPTI_API_ENTER) {
-        graph_switch_enter_update();
-        return;
-    }
-    graph_switch_leave_call();
     const cuGraphExecUpdate_v2_params *params = call->functionParams;
     if (call_succeeded(call))
         bind(params->hGraphExec, params->hGraph, call->correlationId);
 }
 
-static bool should_sample(uint32_t graph, bool in_window)
-{
-    if (!replays_have_room() || !(in_window || replays_are_open()))
-        return false;
-    ledger_writer_lock(ledger);
-    bool should = replays_should_sample(graph, in_window);
-    ledger_writer_unlock(ledger);
-    return should;
-}
-
-/* Returns true if the launch is now one of replays.h. */
-static bool enter_launch(const CUpti_CallbackData *call)
-{
-    enum launch_policy now = atomic_load(&policy);
-    const cuGraphLaunch_params *params = call->functionParams;
-    uint32_t id = 0;
-    bool has_id = executable_id(params->hGraph, &id);
-    bool in_window = now == LAUNCH_SAMPLED && schedule_is_open(&windows, clock_monotonic_ns());
-    bool by_nodes =
-        now == LAUNCH_BY_NODES || (now == LAUNCH_SAMPLED && should_sample(id, in_window));
-    bool sampled = !graph_switch_enter_launch(!by_nodes) && now != LAUNCH_BY_NODES && has_id;
-    ledger_writer_lock(ledger);
-    if (sampled)
-        replays_begin(id, call->correlationId, in_window);
-    else
-        replays_note_other_launch(id);
-    ledger_writer_unlock(ledger);
-    return sampled;
-}
-
 void graphs_on_launch(const CUpti_CallbackData *call)
 {
-    static _Thread_local bool sampled;
-    if (call->callbackSite == CUPTI_API_ENTER) {
-        sampled = enter_launch(call);
-        return;
-    }
-    graph_switch_leave_call();
-    if (sampled) {
+    static _Thread_local bool begun;
+    const cuGraphLaunch_params *params = call->functionParams;
+    uint32_t id;
+    if (call->callbackSite == CUPTI_API_ENTER && gathering && executable_id(params->hGraph, &id)) {
         ledger_writer_lock(ledger);
-        replays_launched(call->correlationId, call_succeeded(call));
+        begun = replays_begin(id, call->correlationId);
         ledger_writer_unlock(ledger);
+    } else if (call->callbackSite == CUPTI_API_EXIT && begun) {
+        ledger_writer_lock(ledger);
+        /* A pause that began meanwhile may have taken some of its records. */
+        replays_launched(call->correlationId, call_succeeded(call) && !records_are_paused());
+        ledger_writer_unlock(ledger);
+        begun = false;
     }
-    sampled = false;
 }
 
 void graphs_on_destroy(const CUpti_CallbackData *call)
@@ -140,7 +99,7 @@ void graphs_on_destroy(const CUpti_CallbackData *call)
     const cuGraphExecDestroy_params *params = call->functionParams;
     uint32_t id;
     if (call_succeeded(call))
-        graph_switch_note_destruction();
+        graph_trace_note_destruction();
     if (call->callbackSite != CUPTI_API_ENTER || !executable_id(params->hGraphExec, &id))
         return;
     ledger_writer_lock(ledger);

@@ -2,19 +2,10 @@
 #ifndef INJECT_GRAPHS_H
 #define INJECT_GRAPHS_H
 
-#include "channel/schedule.h"
 #include "inject/cupti_api.h"
 
-enum launch_policy {
-    LAUNCH_WHOLE,
-    LAUNCH_SAMPLED,  /* Whole, except in the windows of the schedule. */
-    LAUNCH_BY_NODES, /* Also while paused, when nodes give no records either. */
-};
-
-/* Before any callback. */
-void graphs_init(const struct schedule *auto_windows);
-/* It takes effect in graphs_on_launch(), so launches must be followed unless it never changes. */
-void graphs_set_policy(enum launch_policy policy);
+/* Whether launches become the replays of replays.h. */
+void graphs_gather_replays(bool on);
 
 void graphs_on_instantiate(const CUpti_CallbackData *call);
 void graphs_on_update(const CUpti_CallbackData *call);

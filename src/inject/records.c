@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "inject/captures.h"
 #include "inject/cupti_api.h"
+#include "inject/graph_bindings.h"
 #include "inject/identity.h"
 #include "inject/nvtx/ranges.h"
 #include "inject/own_work.h"
@@ -70,12 +71,11 @@ static const char *const memory_kinds[] = {
 static uint64_t started_ns;
 static _Atomic bool ending;
 static _Atomic uint64_t leaking_launches;
-/* The latest time, on the wall clock, in which nodes were not traced after they had been. */
+/* On the wall clock. */
 static struct {
     _Atomic uint64_t from;
     _Atomic uint64_t until;
-    _Atomic bool is_pause;
-} nodes_off;
+} latest_pause;
 
 void records_start(void)
 {
@@ -87,17 +87,18 @@ uint64_t records_leaked_bytes(void)
     return cupti_version_leaks(cupti.version) ? leaking_launches * LEAK_PER_LAUNCH : 0;
 }
 
-void records_nodes_end(bool is_pause)
+bool records_are_paused(void)
 {
-    nodes_off.is_pause = is_pause;
-    nodes_off.from = clock_unix_ns();
-    nodes_off.until = UINT64_MAX;
+    return latest_pause.until == UINT64_MAX;
 }
 
-void records_nodes_resume(void)
+void records_pause(bool paused)
 {
-    if (nodes_off.until == UINT64_MAX)
-        nodes_off.until = clock_unix_ns();
+    if (paused == records_are_paused())
+        return;
+    if (paused)
+        latest_pause.from = clock_unix_ns();
+    latest_pause.until = paused ? UINT64_MAX : clock_unix_ns();
 }
 
 void records_expect_unfinished(void)
@@ -173,10 +174,14 @@ static void count_unusable(bool has_end)
     ledger_writer_add_loss(ledger, unfinished ? LEDGER_LOSS_UNFINISHED : LEDGER_LOSS_INVALID, 1);
 }
 
-/* A later launch may have overwritten its times, as replays.h tells. */
-static bool outlasts_node_mode(const struct activity *node)
+/*
+ * A graph goes on writing its nodes' timestamps to where its last traced launch put them. So a
+ * launch in a pause can overwrite those of a node that had begun before it.
+ */
+static bool falls_in_pause(const struct activity *activity)
 {
-    return node->start < nodes_off.until && node->end > nodes_off.from;
+    return activity->graph && activity->start < latest_pause.until &&
+           (activity->name ? activity->end : activity->start) > latest_pause.from;
 }
 
 /* Fills in the event for the ring, and returns true, unless the activity makes none. */
@@ -187,19 +192,18 @@ static bool add_activity(const struct activity *activity, uint64_t longest_possi
     if (activity->family == LEDGER_MEMCPY && own_work_includes(activity))
         return false;
     bool is_node = activity->name && activity->graph;
-    if (is_node && replays_take_overwritten(activity))
-        return false;
-    if (!activity->start || activity->end <= activity->start || duration > longest_possible) {
-        count_unusable(activity->end != 0);
+    bool is_paused = falls_in_pause(activity);
+    if (is_paused || !activity->start || activity->end <= activity->start ||
+        duration > longest_possible) {
+        if (!is_paused)
+            count_unusable(activity->end != 0);
+        if (is_node)
+            replays_miss_node(activity);
         return false;
     }
     identity_use_device(activity->device);
     if (is_node && replays_add_node(activity))
         return false;
-    if (is_node && outlasts_node_mode(activity)) {
-        ledger_writer_add_loss(ledger, LEDGER_LOSS_INVALID, !nodes_off.is_pause);
-        return false;
-    }
 
     uint32_t row, part = LEDGER_NO_ROW;
     if (activity->name) {
@@ -213,7 +217,6 @@ static bool add_activity(const struct activity *activity, uint64_t longest_possi
         struct graph_rows rows = graph_bindings_rows(activity->graph, activity->correlation);
         row = rows.graph;
         part = rows.shape;
-        replays_note_duration(activity->graph, duration);
     }
     ledger_writer_add(ledger, row, duration, activity->bytes);
     ledger_writer_add(ledger, part, duration, activity->bytes);
@@ -225,11 +228,12 @@ static bool add_activity(const struct activity *activity, uint64_t longest_possi
     return true;
 }
 
-void records_add(uint8_t *buffer, size_t valid_size)
+size_t records_add(uint8_t *buffer, size_t valid_size)
 {
     /* GPU times follow the wall clock, so a step of that clock can stretch a record without end. */
     uint64_t longest_possible = clock_monotonic_ns() - started_ns + NS_PER_S;
     CUpti_Activity *record = NULL;
+    size_t total = 0;
     CUptiResult result = valid_size ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
     while (result == CUPTI_SUCCESS) {
         /* In batches, because CUPTI must not be called under the ledger's lock. */
@@ -250,7 +254,9 @@ void records_add(uint8_t *buffer, size_t valid_size)
         for (size_t i = 0; i < count && captures_were_made(); i++)
             launches += batch[i].family == LEDGER_KERNEL && !batch[i].graph;
         leaking_launches += launches;
+        total += count;
     }
     if (result != CUPTI_ERROR_MAX_LIMIT_REACHED)
         count_unusable(false); /* CUPTI cannot step past a record that it had not finished. */
+    return total;
 }

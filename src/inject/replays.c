@@ -2,21 +2,21 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "inject/graph_bindings.h"
 #include "inject/nvtx/ranges.h"
 #include "inject/status.h"
 
 #include <stdatomic.h>
 
-#define SLOTS 8192
-/* A replay lies in one of this many slots from its hash. The table is kept at most 1/4 full. */
-#define PROBES 16
+#define OPEN_LIMIT 16384
+#define CROWDED (OPEN_LIMIT / 16)
+#define SLOTS ((size_t)4 * OPEN_LIMIT)
+/* A replay lies in one of this many slots from its hash. */
+#define PROBES 32
 
 struct replay {
     bool in_use;
-    bool gives_kernels;
-    bool exposed;     /* Its graph has since been launched in another way. */
-    bool overwritten; /* And a node came after that. */
-    uint32_t graph;
+    bool counts;
     uint32_t correlation;
     struct graph_rows rows;
     uint64_t launched_ns; /* UINT64_MAX until the launch has returned. */
@@ -27,6 +27,7 @@ struct replay {
 };
 
 static struct replay table[SLOTS];
+static struct replay *open_replays[OPEN_LIMIT];
 static _Atomic size_t open_count;
 
 static struct replay *find(uint32_t correlation, bool in_use)
@@ -39,74 +40,38 @@ static struct replay *find(uint32_t correlation, bool in_use)
     return NULL;
 }
 
-static void forget(struct replay *replay)
+static struct replay *find_open(uint32_t correlation)
 {
-    replay->in_use = false;
-    open_count--;
+    return open_count ? find(correlation, true) : NULL;
 }
 
-bool replays_have_room(void)
+bool replays_are_crowded(void)
 {
-    return open_count < SLOTS / 4;
+    return open_count > CROWDED;
 }
 
-bool replays_are_open(void)
+bool replays_begin(uint32_t graph, uint32_t correlation)
 {
-    return open_count > 0;
-}
-
-/* The kernels in a conditional node come without the number of their launch. */
-bool replays_should_sample(uint32_t graph, bool in_window)
-{
-    const struct graph_history *history = graph_bindings_history(graph);
-    if (!history || history->has_conditional)
-        return false;
-    const struct replay *latest = history->by_nodes ? find(history->by_nodes, true) : NULL;
-    return in_window || (latest && latest->gives_kernels);
-}
-
-void replays_begin(uint32_t graph, uint32_t correlation, bool in_window)
-{
-    struct graph_history *history = graph_bindings_history(graph);
-    if (history)
-        history->by_nodes = correlation;
-    struct replay *replay = find(correlation, false);
+    struct replay *replay =
+        open_count < OPEN_LIMIT && graph_bindings_is_plain(graph) ? find(correlation, false) : NULL;
     if (!replay)
-        return; /* Its nodes then count as in node mode. */
+        return false;
     *replay = (struct replay){ .in_use = true,
-                               .gives_kernels = in_window,
-                               .graph = graph,
+                               .counts = true,
                                .correlation = correlation,
                                .rows = graph_bindings_rows(graph, correlation),
                                .launched_ns = UINT64_MAX };
-    open_count++;
+    open_replays[open_count++] = replay;
+    return true;
 }
 
-void replays_note_other_launch(uint32_t graph)
+void replays_launched(uint32_t correlation, bool counts)
 {
-    struct graph_history *history = graph_bindings_history(graph);
-    if (!history || !history->by_nodes)
+    struct replay *replay = find_open(correlation);
+    if (!replay)
         return;
-    struct replay *replay = find(history->by_nodes, true);
-    if (replay)
-        replay->exposed = true;
-    history->by_nodes = 0;
-}
-
-void replays_note_duration(uint32_t graph, uint64_t nanoseconds)
-{
-    struct graph_history *history = graph_bindings_history(graph);
-    if (history && nanoseconds)
-        history->latest_ns = nanoseconds;
-}
-
-void replays_launched(uint32_t correlation, bool succeeded)
-{
-    struct replay *replay = find(correlation, true);
-    if (replay && succeeded)
-        replay->launched_ns = clock_monotonic_ns();
-    else if (replay)
-        forget(replay);
+    replay->launched_ns = clock_monotonic_ns();
+    replay->counts &= counts;
 }
 
 static void add_to_part(const struct replay *replay, enum ledger_family family, uint32_t name_row,
@@ -117,71 +82,58 @@ static void add_to_part(const struct replay *replay, enum ledger_family family, 
                       nanoseconds, 0);
 }
 
-static void add_start(struct replay *replay, const struct activity *node)
-{
-    if (!node->start || (replay->start && replay->start < node->start))
-        return;
-    replay->start = node->start;
-    replay->device = node->device;
-    replay->stream = node->stream;
-}
-
-bool replays_take_overwritten(const struct activity *node)
-{
-    struct replay *replay = open_count ? find(node->correlation, true) : NULL;
-    if (!replay || !replay->exposed)
-        return false;
-    replay->overwritten = true;
-    add_start(replay, node); /* The first node's start is written by the launch itself. */
-    return true;
-}
-
 bool replays_add_node(const struct activity *node)
 {
-    struct replay *replay = open_count ? find(node->correlation, true) : NULL;
+    struct replay *replay = find_open(node->correlation);
     if (!replay)
         return false;
-    if (!replay->start && replay->gives_kernels)
+    if (!replay->start)
         add_to_part(replay, LEDGER_GRAPH_SAMPLED, 0, 0);
-    add_start(replay, node);
+    if (!replay->start || node->start < replay->start) {
+        replay->start = node->start;
+        replay->device = node->device;
+        replay->stream = node->stream;
+    }
     replay->end = MAX(replay->end, node->end);
-    /* Its copies and memsets stay out of the totals, as those of every other replay do. */
-    if (node->family == LEDGER_KERNEL && replay->gives_kernels)
+    /* Its copies and memsets stay out of the totals, as they do in graph mode. */
+    if (node->family == LEDGER_KERNEL)
         add_to_part(replay, LEDGER_GRAPH_KERNEL,
                     ledger_writer_row(ledger, LEDGER_KERNEL, node->name), node->end - node->start);
     return true;
 }
 
-/* A graph with no work on the GPU leaves no record, and counts with no time. */
-static uint64_t duration_of(const struct replay *replay)
+void replays_miss_node(const struct activity *node)
 {
-    const struct graph_history *history = graph_bindings_history(replay->graph);
-    if (replay->overwritten)
-        return history ? history->latest_ns : 0;
-    return replay->end - replay->start;
+    struct replay *replay = find_open(node->correlation);
+    if (replay)
+        replay->counts = false;
 }
 
-static void count_replay(struct replay *replay)
+/* A graph with no work on the GPU leaves no record, and counts with no time. */
+static void count_replay(const struct replay *replay)
 {
-    struct ledger_event event = { replay->start,  duration_of(replay), replay->rows.graph,
-                                  replay->stream, replay->device,      0 };
-    replays_note_duration(replay->graph, event.nanoseconds);
+    struct ledger_event event = { replay->start,      replay->end - replay->start,
+                                  replay->rows.graph, replay->stream,
+                                  replay->device,     0 };
     ledger_writer_add(ledger, replay->rows.graph, event.nanoseconds, 0);
     ledger_writer_add(ledger, replay->rows.shape, event.nanoseconds, 0);
     ranges_add_gpu_time(replay->correlation, event.nanoseconds);
     if (replay->rows.shape != LEDGER_NO_ROW)
         event.row = replay->rows.shape;
-    if (replay->start && event.nanoseconds)
+    if (event.nanoseconds)
         ledger_writer_add_events(ledger, &event, 1);
-    forget(replay);
 }
 
-/* The overwritten ones come second, since they may take their time from the others. */
 void replays_close(uint64_t complete_until_ns)
 {
-    for (int overwritten = 0; overwritten < 2; overwritten++)
-        for (struct replay *replay = table; open_count && replay < table + SLOTS; replay++)
-            if (replay->in_use && replay->overwritten == overwritten &&
-                replay->launched_ns < complete_until_ns)
-                count_replay(replay);
+    size_t kept = 0;
+    for (size_t i = 0, count = open_count; i < count; i++) {
+        struct replay *replay = open_replays[i];
+        replay->in_use = replay->launched_ns >= complete_until_ns;
+        if (replay->in_use)
+            open_replays[kept++] = replay;
+        else if (replay->counts)
+            count_replay(replay);
+    }
+    open_count = kept;
 }

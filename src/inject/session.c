@@ -4,6 +4,7 @@
 #include "channel/settings.h"
 #include "inject/buffers.h"
 #include "inject/callbacks.h"
+#include "inject/graph_trace.h"
 #include "inject/own_work.h"
 #include "inject/records.h"
 #include "inject/replays.h"
@@ -19,6 +20,11 @@
  * leaking, and engines leave no such room.
  */
 #define DEVICE_BUFFER_LIMIT 32
+/*
+ * Each holds the times of 100,000 records, and none is used again while older work still runs. A
+ * replay that finds no room under graph trace crashes. The margin is for the time until we look.
+ */
+#define BACKLOG_LIMIT ((DEVICE_BUFFER_LIMIT - 4) * UINT64_C(100000))
 
 static const struct {
     CUpti_ActivityKind kind;
@@ -131,16 +137,24 @@ bool session_is_attached(void)
     return state == SESSION_RECORDING || state == SESSION_RESTING;
 }
 
+static bool is_overwhelmed(void)
+{
+    struct buffer_usage usage = buffers_usage();
+    return usage.exhausted || (usage.backlog > BACKLOG_LIMIT && graph_trace_was_started());
+}
+
 void session_check(void)
 {
     if (!session_is_attached())
         return;
     if (callbacks_saw_fatal_error()) {
         state = SESSION_BROKEN;
-    } else if (buffers_usage().exhausted) {
+    } else if (is_overwhelmed()) {
         disable_kinds();
-        status_notice("tracing stopped, because CUPTI kept every buffer that it was given. The "
-                      "CUDA totals no longer rise. CUPTI 12.9 and later drop records instead.");
+        graph_trace_abandon();
+        status_notice("tracing stopped, because CUPTI holds back too many records, as it does "
+                      "behind a kernel that does not end, and would soon crash the process. The "
+                      "CUDA totals no longer rise.");
         state = SESSION_BROKEN;
     }
 }

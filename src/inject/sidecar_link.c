@@ -1,6 +1,5 @@
 #include "inject/sidecar_link.h"
 
-#include "base/hash.h"
 #include "base/log.h"
 #include "base/own_fd.h"
 #include "base/random.h"
@@ -82,11 +81,6 @@ struct control sidecar_link_control(int timeout_ms)
     struct control control = run_ended ? CONTROL_DISMISSAL : latest;
     pthread_mutex_unlock(&lock);
     return control;
-}
-
-uint64_t sidecar_link_seed(void)
-{
-    return hash_bytes(channel.name, strlen(channel.name));
 }
 
 void sidecar_link_close(void)

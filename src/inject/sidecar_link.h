@@ -16,7 +16,5 @@ void sidecar_link_close(void);
  * greets again if the sidecar is new, or the workload closed our socket.
  */
 struct control sidecar_link_control(int timeout_ms);
-/* The same in every process of the run. */
-uint64_t sidecar_link_seed(void);
 
 #endif

@@ -2,27 +2,21 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "inject/buffers.h"
-#include "inject/callbacks.h"
-#include "inject/graph_switch.h"
+#include "inject/graph_trace.h"
 #include "inject/graphs.h"
 #include "inject/identity.h"
 #include "inject/records.h"
+#include "inject/replays.h"
 #include "inject/session.h"
 #include "inject/status.h"
 #include "inject/takeover.h"
-
-/* Node tracing slows a replay by up to a third, so 2% of the time costs under one point. */
-#define AUTO_WINDOW_NS (50 * NS_PER_MS)
-#define AUTO_PPM 20000
-#define LAUNCH_GRACE_NS (20 * NS_PER_MS)
 
 static struct {
     struct control control;
     bool recording; /* As last accounted for. */
     bool ever_recorded;
-    bool node_mode;
-    bool follows_replays;
+    bool attached_late;
+    enum graph_mode mode; /* The one in force, which may not be the control's. */
     uint64_t started_ns;
     uint64_t accounted_ns;
     uint64_t traced_ns; /* Up to `accounted_ns`. */
@@ -49,59 +43,53 @@ static void account_for_time(uint64_t now)
     status->has_cuda = true;
     status->leaked_bytes = records_leaked_bytes();
     status->tracing = tracing_state();
-    status->node_mode = tracer.node_mode;
+    status->node_mode = tracer.mode == GRAPH_MODE_NODE;
     status->elapsed_ns = now - tracer.started_ns;
     status->traced_ns = tracer.traced_ns;
     status->complete_until_ns = MAX(status->complete_until_ns, tracer.started_ns);
     status_publish();
 }
 
-static void set_launch_policy(enum launch_policy policy)
+/* Returns NULL, or why the process cannot have the mode. */
+static const char *take_mode(enum graph_mode mode)
 {
-    if (!graph_switch_was_ever_on())
-        policy = LAUNCH_BY_NODES;
-    else if (policy != LAUNCH_WHOLE && !tracer.follows_replays) {
-        callbacks_follow(CALLBACKS_REPLAYS, tracer.follows_replays = true);
-        /* Launches that began before are unknown to the switch, and must end first. */
-        if (tracer.started_ns)
-            clock_sleep(LAUNCH_GRACE_NS);
-    }
-    graphs_set_policy(policy);
+    if (graph_trace_was_started() && mode != GRAPH_MODE_GRAPH)
+        return "it has traced graphs as a whole, and going back to their nodes makes CUPTI leak "
+               "GPU memory until the process crashes. Start the run in that mode instead.";
+    if (tracer.attached_late && mode != GRAPH_MODE_NODE)
+        return "it may have made graphs before CUPTI was attached, and those can only be traced "
+               "by their nodes";
+    if (mode != GRAPH_MODE_GRAPH)
+        return NULL;
+    return session_state() == SESSION_RECORDING ? graph_trace_start() : graph_trace_obstacle();
 }
 
-/* Returns NULL, or why the mode is node although another was asked for. */
-static const char *apply_mode(void)
-{
-    static const enum launch_policy policies[GRAPH_MODE_COUNT] = {
-        [GRAPH_MODE_GRAPH] = LAUNCH_WHOLE,
-        [GRAPH_MODE_NODE] = LAUNCH_BY_NODES,
-        [GRAPH_MODE_AUTO] = LAUNCH_SAMPLED,
-    };
-    enum graph_mode mode = tracer.control.graph_mode;
-    bool recording = session_state() == SESSION_RECORDING;
-    const char *obstacle = NULL;
-    if (mode != GRAPH_MODE_NODE)
-        obstacle = recording ? graph_switch_start() : graph_switch_obstacle();
-    tracer.node_mode = mode == GRAPH_MODE_NODE || obstacle;
-    if (recording)
-        set_launch_policy(policies[mode]);
-    return obstacle;
-}
-
-/* Returns as apply_mode() does. */
+/* Returns as take_mode() does. */
 static const char *follow_control(void)
 {
     if (!tracer.control.paused) {
         session_record();
     } else if (session_state() == SESSION_RECORDING) {
-        set_launch_policy(LAUNCH_BY_NODES);
+        session_flush(); /* Records are judged by the latest pause alone. */
+        graphs_gather_replays(false);
+        records_pause(true);
         session_rest();
     }
     if (session_state() == SESSION_UNATTACHED) {
-        graph_switch_lose_sight();
+        tracer.attached_late = true;
         takeover_expect_unseen_capture();
     }
-    return apply_mode();
+
+    const char *obstacle = take_mode(tracer.control.graph_mode);
+    if (!obstacle)
+        tracer.mode = tracer.control.graph_mode;
+    else if (tracer.mode == GRAPH_MODE_GRAPH && !graph_trace_was_started())
+        tracer.mode = GRAPH_MODE_NODE;
+    if (session_state() == SESSION_RECORDING) {
+        graphs_gather_replays(tracer.mode == GRAPH_MODE_AUTO);
+        records_pause(false);
+    }
+    return obstacle;
 }
 
 static void acknowledge(const char *obstacle)
@@ -110,14 +98,12 @@ static void acknowledge(const char *obstacle)
     struct ledger_status *status = status_edit();
     status->control_number = tracer.control.number;
     status->control_failed = failed;
-    string_copy(status->node_mode_reason, sizeof(status->node_mode_reason), obstacle);
+    string_copy(status->mode_obstacle, sizeof(status->mode_obstacle), obstacle);
     status_publish();
 }
 
-void tracer_start(const struct control *control, uint64_t seed)
+void tracer_start(const struct control *control)
 {
-    struct schedule auto_windows = schedule_make(AUTO_WINDOW_NS, AUTO_PPM, seed);
-    graphs_init(&auto_windows);
     records_start();
 
     tracer.control = *control;
@@ -133,13 +119,6 @@ bool tracer_obey(const struct control *control)
     if (control->number == tracer.control.number)
         return false;
     tracer.control = *control;
-    bool goes_on_by_nodes = control->graph_mode == GRAPH_MODE_NODE || graph_switch_obstacle();
-    if (tracer.recording && tracer.node_mode && (control->paused || !goes_on_by_nodes)) {
-        session_flush();
-        records_nodes_end(control->paused);
-    } else if (!control->paused && goes_on_by_nodes) {
-        records_nodes_resume();
-    }
     const char *obstacle = follow_control();
     account_for_time(clock_monotonic_ns());
     /* What was measured until now is in the totals by the time the user hears back. */
@@ -149,22 +128,28 @@ bool tracer_obey(const struct control *control)
     return true;
 }
 
-void tracer_check(void)
+static void notice_breakdown(void)
 {
-    session_check();
     if (tracer.recording == (session_state() == SESSION_RECORDING))
         return;
-    /* Replays would go on asking for buffers, and a refusal crashes such a CUPTI. */
-    if (buffers_usage().exhausted)
-        set_launch_policy(LAUNCH_BY_NODES);
+    graphs_gather_replays(false);
     account_for_time(clock_monotonic_ns());
+}
+
+void tracer_check(void)
+{
+    if (replays_are_crowded())
+        session_flush();
+    else
+        session_check();
+    notice_breakdown();
 }
 
 void tracer_publish(void)
 {
     uint64_t now = clock_monotonic_ns();
     session_flush();
-    tracer_check();
+    notice_breakdown();
     account_for_time(MAX(now, tracer.accounted_ns));
     if (!tracer.recording)
         identity_look_for_contexts();

@@ -4,8 +4,8 @@
 
 #include "channel/settings.h"
 
-/* During cuInit(), when no graph exists yet. `seed` is the same in all processes of the run. */
-void tracer_start(const struct control *control, uint64_t seed);
+/* During cuInit(), when no graph exists yet. */
+void tracer_start(const struct control *control);
 /* Returns false if the control is not new. */
 bool tracer_obey(const struct control *control);
 /* Many times a second. */

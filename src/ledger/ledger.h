@@ -34,7 +34,7 @@ enum ledger_family {
     LEDGER_GRAPH_SHAPE,
     LEDGER_COPY_MEMORY,
     LEDGER_GRAPH_NODE,    /* Its count is how many such nodes the graph has. */
-    LEDGER_GRAPH_KERNEL,  /* Measured inside the replays that auto mode opened. */
+    LEDGER_GRAPH_KERNEL,  /* Measured inside auto mode's replays. */
     LEDGER_GRAPH_SAMPLED, /* Its count is how many those replays were. */
     LEDGER_RANGE_GPU,
     LEDGER_PROBE_BIN, /* Its detail is the bin's number plus 1. */
@@ -147,7 +147,7 @@ struct ledger_status {
         char key[32];
         char value[256];
     } tags[LEDGER_TAGS];
-    char node_mode_reason[256]; /* Why it cannot have the graph mode asked for, or "". */
+    char mode_obstacle[256]; /* Why it cannot have the graph mode asked for, or "". */
     char cupti_path[1024];
     char command[4096]; /* As /proc gives it, at the start and now: words between NULs. */
     char title[4096];

@@ -329,7 +329,7 @@ int ledger_reader_status(struct ledger_reader *reader, struct ledger_status *out
         status.title_size >= sizeof(status.title))
         return mark_damaged(reader);
 
-    END_STRING(status.node_mode_reason);
+    END_STRING(status.mode_obstacle);
     END_STRING(status.cupti_path);
     for (size_t i = 0; i < LEDGER_TAGS; i++) {
         END_STRING(status.tags[i].key);

@@ -10,6 +10,7 @@ from harness import peak_mib, says
 pytest_plugins = ["fake_cuda"]
 
 TAKEN = "another tool"
+STOPPED = "holds back too many records"
 # More than the library's pool of buffers holds, its reserve included.
 FLOOD = 3_000_000
 POOL_MIB = 256
@@ -68,7 +69,7 @@ def test_a_fatal_error_is_reported_as_such(cuda):
 
 
 def test_records_that_find_no_buffer_are_counted(cuda):
-    run = cuda()
+    run = cuda(options=["--cuda-graph-trace=node"])
     step(run, f"pid ; init ; fault keep-buffers ; kernel add count={FLOOD}")
     assert peak_mib(*printed_pids(run)) < POOL_MIB + 32
     run.send("fault keep-buffers count=0")
@@ -76,15 +77,25 @@ def test_records_that_find_no_buffer_are_counted(cuda):
     assert saved.losses() == {"dropped": FLOOD - saved.kernels()["add"]}
 
 
-@pytest.mark.parametrize("work", ["kernel add count=10000", "replay 0 count=40000"])
-def test_an_old_cupti_that_keeps_buffers_is_turned_off_and_never_declined(cuda, work):
+def test_an_old_cupti_that_keeps_buffers_is_turned_off_and_never_declined(cuda):
     run = cuda(
-        "graph 0 { kernel inside } ; fault keep-buffers",
-        f"repeat {FLOOD // 10000} {{ {work} ; sleep 8 }}",
+        "init ; fault keep-buffers",
+        f"repeat {FLOOD // 10000} {{ kernel add count=10000 ; sleep 8 }}",
         major=12,
+        options=["--cuda-graph-trace=node"],
         env={"FAKE_CUPTI_VERSION": "26"},
     )
-    assert says("kept every buffer")(run.finish())
+    assert says(STOPPED)(run.finish())
+
+
+@pytest.mark.parametrize("paused", [False, True])
+@pytest.mark.parametrize("launcher", ["repeat 1", "threads 1"])
+def test_tracing_stops_before_replays_behind_an_endless_kernel_crash(cuda, launcher, paused):
+    run = cuda("graph 0 { kernel inside }")
+    step(run, f"{launcher} {{ kernel endless ns=100000000000 slow=1 }}")
+    assert not paused or run.tell("pause").returncode == 0
+    run.send("repeat 900 { replay 0 count=4000 ; sleep 10 }")
+    assert says(STOPPED)(run.finish())
 
 
 @pytest.mark.sanitized

@@ -17,10 +17,7 @@ CHURN = (
     "replay 0 ; kernel eager ; destroy 0"
 )
 INSIDE = "cuda_graph_kernels_nanoseconds"
-
-
-def windows(length, period):
-    return {"GRAPHSIGNAL_WINDOW_MS": str(length), "GRAPHSIGNAL_PERIOD_MS": str(period)}
+AUTO = ["--cuda-graph-trace=auto"]
 
 
 def obey(run, *words):
@@ -29,20 +26,18 @@ def obey(run, *words):
     return done.stderr
 
 
-def sampled_replays(signals):
+def opened_replays(signals):
     return sum(metric["stats"]["replays"] for metric in signals.series(INSIDE))
 
 
 @pytest.mark.sanitized
 def test_auto_counts_each_replay_once_and_shows_the_kernels_inside(cuda):
     script = [GRAPH, "kernel eager ; repeat 300 { replay 0 count=2 ; sleep 2 }"]
-    saved = cuda(*script, options=["--cuda-graph-trace=auto"], env=windows(20, 60)).finish()
+    saved = cuda(*script, options=AUTO).finish()
     ((name, replays),) = saved.graphs().items()
-    sampled = sampled_replays(saved)
-    assert replays == 600
-    assert 0 < sampled < 600
-    assert saved.samples(INSIDE, graph=name) == {"big": sampled, "small": 2 * sampled}
-    assert saved.values(INSIDE, graph=name) == {"big": 3000 * sampled, "small": 2000 * sampled}
+    assert replays == opened_replays(saved) == 600
+    assert saved.samples(INSIDE, graph=name) == {"big": 600, "small": 1200}
+    assert saved.values(INSIDE, graph=name) == {"big": 600 * 3000, "small": 1200 * 1000}
     assert saved.values("cuda_graphs_nanoseconds")[name] >= 600 * 6000
     assert saved.kernels() == {"eager": 1}
     assert saved.samples("cuda_memset_nanoseconds") == {}
@@ -50,70 +45,91 @@ def test_auto_counts_each_replay_once_and_shows_the_kernels_inside(cuda):
     assert (saved.number("cuda_trace_coverage"), saved.losses()) == (1, {})
 
 
-def test_a_graph_that_is_launched_once_in_a_window_still_shows_its_kernels(cuda):
-    """Its last launch by nodes is overwritten, so another must follow the one that counts."""
-    script = ["graph 0 { kernel only ns=3000 }", "repeat 100 { replay 0 ; sleep 8 }"]
-    saved = cuda(*script, options=["--cuda-graph-trace=auto"], env=windows(5, 50)).finish()
-    assert saved.values(INSIDE) == {"only": 3000 * sampled_replays(saved)}
-    assert list(saved.values("cuda_graphs_nanoseconds").values()) == [100 * 3000]
-    assert (list(saved.graphs().values()), saved.losses()) == ([100], {})
+def test_auto_keeps_up_with_more_replays_in_a_second_than_can_be_open(cuda):
+    script = ["graph 0 { kernel only }", "repeat 60 { replay 0 count=500 ; sleep 25 }"]
+    saved = cuda(*script, options=AUTO).finish()
+    assert (list(saved.graphs().values()), saved.kernels()) == ([30000], {})
 
 
-@pytest.mark.parametrize(("change", "losses"), [("mode graph", {"invalid": 1}), ("pause", {})])
-def test_a_replay_that_outlasts_node_mode_gives_no_wrong_time(cuda, change, losses):
-    run = cuda("graph 0 { kernel long ns=2000000000 slow=1 }")
-    step(run)
-    obey(run, "mode", "node")
+def test_replays_that_cannot_be_open_count_as_in_node_mode(cuda):
+    script = "fault keep-buffers ; replay 0 count=20000 ; fault keep-buffers count=0"
+    saved = cuda("graph 0 { kernel only }", script, options=AUTO).finish()
+    assert (list(saved.graphs().values()), saved.kernels()) == ([16384], {"only": 20000 - 16384})
+
+
+@pytest.mark.parametrize("mode", ["node", "auto"])
+def test_a_replay_whose_nodes_reach_into_a_pause_gives_no_wrong_time(cuda, mode):
+    run = cuda("graph 0 { kernel long ns=2000000000 slow=1 }", options=["--cuda-graph-trace", mode])
     step(run, "replay 0")
-    obey(run, *change.split())
+    obey(run, "pause")
     step(run, "replay 0 ; wait stream")
     saved = run.finish()
-    assert (saved.kernels(), saved.losses()) == ({}, losses)
+    assert (saved.kernels(), saved.graphs(), saved.samples(INSIDE)) == ({}, {}, {})
+    assert saved.losses() == {}
+
+
+def test_a_replay_with_a_node_of_unknown_time_is_not_counted(cuda):
+    script = ["graph 0 { kernel fine ; kernel bad start=5 end=1 }", "replay 0"]
+    saved = cuda(*script, options=AUTO).finish()
+    assert (saved.graphs(), saved.losses()) == ({}, {"invalid": 1})
 
 
 def test_a_replay_whose_nodes_fill_several_buffers_counts_once(cuda):
-    script = ["graph 0 { kernel node count=2000 }", "replay 0 count=5"]
-    saved = cuda(*script, options=["--cuda-graph-trace=auto"], env=windows(10, 10)).finish()
+    saved = cuda("graph 0 { kernel node count=2000 }", "replay 0 count=5", options=AUTO).finish()
     assert list(saved.graphs().values()) == [5]
-    assert (sampled_replays(saved), saved.samples(INSIDE)) == (5, {"node": 10000})
+    assert (opened_replays(saved), saved.samples(INSIDE)) == (5, {"node": 10000})
 
 
 @pytest.mark.sanitized
-def test_auto_switches_safely_while_threads_make_and_launch_graphs(cuda):
-    script = f"threads 8 {{ repeat 400 {{ {CHURN} ; sleep 1 }} }}"
-    saved = cuda(script, options=["--cuda-graph-trace=auto"], env=windows(1, 2)).finish()
+def test_auto_is_exact_while_threads_make_and_launch_graphs(cuda):
+    saved = cuda(f"threads 8 {{ repeat 400 {{ {CHURN} ; sleep 1 }} }}", options=AUTO).finish()
     assert list(saved.graphs().values()) == [8 * 400 * 4]
+    assert saved.samples(INSIDE) == {"a": 8 * 400 * 4, "b": 8 * 400 * 4}
     assert saved.kernels() == {"eager": 8 * 400}
-    assert sampled_replays(saved) > 0
 
 
 @pytest.mark.sanitized
-def test_the_mode_changes_while_it_runs(cuda):
-    run = cuda(GRAPH)
+def test_the_mode_changes_between_node_and_auto(cuda):
+    run = cuda(GRAPH, options=["--cuda-graph-trace=node"])
     step(run, "replay 0 count=3")
-    obey(run, "mode", "node")
+    obey(run, "mode", "auto")
     step(run, "replay 0 count=5 ; graph 1 { kernel late } ; replay 1")
-    assert run.signals().number("cuda_graph_trace_mode") == 1
-    assert run.tell("mode").stdout == "node\n"
-    obey(run, "mode", "graph")
+    assert run.signals().number("cuda_graph_trace_mode") == 0
+    assert run.tell("mode").stdout == "auto\n"
+    obey(run, "mode", "node")
     step(run, "replay 0 count=7 ; replay 1 count=2")
     saved = run.finish()
-    assert sorted(saved.graphs().values()) == [2, 10]
-    assert saved.kernels() == {"big": 5, "small": 10, "late": 1}
+    assert sorted(saved.graphs().values()) == [1, 5]
+    assert saved.samples(INSIDE) == {"big": 5, "small": 10, "late": 1}
+    assert saved.kernels() == {"big": 10, "small": 20, "late": 2}
 
 
-def test_graph_mode_is_refused_while_a_graph_made_in_node_mode_lives(cuda):
-    run = cuda(GRAPH, options=["--cuda-graph-trace=node"])
+@pytest.mark.parametrize("mode", ["node", "auto"])
+def test_a_process_never_leaves_graph_mode(cuda, mode):
+    run = cuda(GRAPH)
+    step(run, "replay 0 count=3")
+    refusal = run.tell("mode", mode)
+    assert (refusal.returncode, "Start the run in that mode" in refusal.stderr) == (1, True)
+    assert run.tell("mode").stdout == "graph\n"
+    step(run, "replay 0 count=5")
+    saved = run.finish()
+    assert (list(saved.graphs().values()), saved.kernels()) == ([8], {})
+
+
+@pytest.mark.parametrize("mode", ["node", "auto"])
+def test_graph_mode_is_refused_while_a_graph_made_in_another_lives(cuda, mode):
+    run = cuda(GRAPH, options=["--cuda-graph-trace", mode])
     step(run)
-    refusal = run.tell("mode", "auto")
+    refusal = run.tell("mode", "graph")
     assert refusal.returncode == 1
-    assert "graphs that were made in node mode" in refusal.stderr
-    assert run.tell("mode").stdout == "node\n"
+    assert "graphs that were made in node or auto mode" in refusal.stderr
+    assert run.tell("mode").stdout == f"{mode}\n"
     step(run, "replay 0 ; destroy 0")
     obey(run, "mode", "graph")
-    step(run, f"{GRAPH} ; replay 0 count=4")
+    step(run, "graph 1 { kernel hidden } ; replay 1 count=4")
     saved = run.finish()
-    assert (list(saved.graphs().values()), saved.kernels()) == ([4], {"big": 1, "small": 2})
+    by_nodes = saved.kernels() if mode == "node" else saved.samples(INSIDE)
+    assert (max(saved.graphs().values()), by_nodes) == (4, {"big": 1, "small": 2})
 
 
 @pytest.mark.sanitized
@@ -154,8 +170,9 @@ def test_resume_says_when_another_tool_holds_cupti(cuda, build):
 
 
 @pytest.mark.sanitized
-def test_nothing_is_counted_while_paused(cuda):
-    run = cuda(GRAPH, "replay 0 ; kernel eager")
+@pytest.mark.parametrize("mode", ["graph", "auto"])
+def test_nothing_is_counted_while_paused(cuda, mode):
+    run = cuda(GRAPH, "replay 0 ; kernel eager", options=["--cuda-graph-trace", mode])
     step(run)
     assert "keeps CUPTI attached" in obey(run, "pause")
     step(run, "repeat 30 { replay 0 ; kernel eager ; wait stream ; sleep 10 }")
@@ -193,7 +210,7 @@ def test_a_stopped_process_does_not_pass_for_paused(cuda):
 
 def test_a_run_is_found_from_inside_and_by_its_commands_pid(launch, build):
     script = f"{build}/bin/graphsignal pause && {build}/bin/graphsignal mode --pid $$"
-    run = launch("sh", "-c", script, options=["--cuda-graph-trace=auto"])
+    run = launch("sh", "-c", script, options=AUTO)
     run.finish()
     assert run.stdout == "auto (paused)\n"
 

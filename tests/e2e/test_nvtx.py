@@ -44,7 +44,6 @@ def test_a_graph_is_charged_to_the_range_of_its_replay(cuda, mode):
         "background { graph 0 { kernel k ns=500 } ;"
         " repeat 300 { range decode { replay 0 } ; sleep 10 } ; print done }",
         options=["--nvtx", "--cuda-graph-trace", mode],
-        env={"GRAPHSIGNAL_PERIOD_MS": "200"},
     )
     run.await_output("done")
     saved = run.finish()

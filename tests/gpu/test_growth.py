@@ -27,9 +27,7 @@ def test_growth_is_what_we_estimate(launch, program, command, mode):
     python = [sys.executable] if name.endswith(".py") else []
     if python:
         pytest.importorskip("torch")
-    # Auto mode's first window must fall into the half that warms up.
-    options, env = [f"--cuda-graph-trace={mode}"], {"GRAPHSIGNAL_PERIOD_MS": "200"}
-    run = launch(*python, program(name), work, options=options, env=env)
+    run = launch(*python, program(name), work, options=[f"--cuda-graph-trace={mode}"])
     saved = run.finish(seconds=200)
     heap, resident = map(float, run.stdout.split())
     estimate = (saved.number("cuda_cupti_leak_estimate_bytes") or 0) / LAUNCHES

@@ -9,7 +9,7 @@ import pytest
 import tiny_model
 from documents import report
 
-SECONDS = {"graph": 2, "node": 2, "auto": 8}
+SECONDS = 2
 
 
 def ranking(times):
@@ -22,8 +22,8 @@ def test_each_mode_keeps_its_tokens_and_shows_its_work(launch, program, tmp_path
     tokens = subprocess.check_output([*command, "0"], text=True).split()[1:]
     assert len(set(tokens)) > 10
     saved, generated = {}, {}
-    for mode, seconds in SECONDS.items():
-        run = launch(*command, seconds, options=[f"--cuda-graph-trace={mode}"])
+    for mode in ("graph", "node", "auto"):
+        run = launch(*command, SECONDS, options=[f"--cuda-graph-trace={mode}"])
         saved[mode] = run.finish(seconds=120)
         rounds, *ours = run.stdout.split()
         generated[mode] = int(rounds) * len(tokens)
@@ -37,7 +37,7 @@ def test_each_mode_keeps_its_tokens_and_shows_its_work(launch, program, tmp_path
     assert graphs.keys() == saved["auto"].graphs().keys()
     assert 0.9 * generated["graph"] < sum(graphs.values()) <= generated["graph"]
     by_nodes = ranking(saved["node"].values("cuda_kernels_nanoseconds"))
-    by_windows = ranking(saved["auto"].values("cuda_graph_kernels_nanoseconds"))
+    in_graphs = ranking(saved["auto"].values("cuda_graph_kernels_nanoseconds"))
     assert any("mul_mat" in name for name in by_nodes[:3])
-    assert by_windows[0] in by_nodes[:3]
-    assert len(set(by_windows[:5]) & set(by_nodes[:5])) >= 4
+    assert in_graphs[0] in by_nodes[:3]
+    assert len(set(in_graphs[:5]) & set(by_nodes[:5])) >= 4

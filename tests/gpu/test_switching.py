@@ -36,35 +36,31 @@ def obey(run, *words):
     assert done.returncode == 0, done.stderr + run.stderr[-2000:]
 
 
-def test_auto(stress):
-    windows = {"GRAPHSIGNAL_WINDOW_MS": "4", "GRAPHSIGNAL_PERIOD_MS": "8"}
-    run = stress("--cuda-graph-trace=auto", env=windows)
-    time.sleep(CYCLES * 0.008 * 1.5)
+def test_auto_counts_every_replay(stress):
+    run = stress("--cuda-graph-trace=auto")
+    time.sleep(3)
     saved, replays = finish(run)
-    sampled = sum(m["stats"]["replays"] for m in saved.series("cuda_graph_kernels_nanoseconds"))
-    print(f"\n{replays} replays, {sampled} of them by nodes, lost {saved.losses()}")
-    assert sum(saved.graphs().values()) == replays
-    assert 0 < sampled < replays
+    opened = sum(m["stats"]["replays"] for m in saved.series("cuda_graph_kernels_nanoseconds"))
+    print(f"\n{replays} replays, {opened} with their kernels, lost {saved.losses()}")
+    assert sum(saved.graphs().values()) == opened == replays
     assert saved.losses() == {}
 
 
-def test_changing_mode_and_pausing(stress):
-    run = stress()
-    commands = ["mode node", "mode graph", "pause", "resume", "mode auto", "pause", "resume"]
+@pytest.mark.parametrize(
+    ("mode", "commands"),
+    [
+        ("graph", ["pause", "resume"]),
+        ("node", ["pause", "resume", "mode auto", "pause", "resume", "mode node"]),
+    ],
+    ids=["graph", "node-and-auto"],
+)
+def test_changing_mode_and_pausing(stress, mode, commands):
+    run = stress(f"--cuda-graph-trace={mode}")
     for command in itertools.islice(itertools.cycle(commands), CYCLES):
         obey(run, *command.split())
     saved, replays = finish(run)
-    print(f"\n{replays} replays, {sum(saved.graphs().values())} seen whole, lost {saved.losses()}")
+    print(f"\n{replays} replays, {sum(saved.graphs().values())} counted, lost {saved.losses()}")
     assert 0 < sum(saved.graphs().values()) < replays
-
-
-def test_pausing_in_node_mode(stress):
-    run = stress("--cuda-graph-trace=node")
-    for command in itertools.islice(itertools.cycle(["pause", "resume"]), CYCLES):
-        obey(run, command)
-    saved, replays = finish(run)
-    print(f"\n{replays} replays, {sum(saved.kernels().values())} kernels, lost {saved.losses()}")
-    assert saved.kernels()
 
 
 def test_attaching_late(stress):

@@ -71,10 +71,10 @@ static bool hear_from(const struct requests *requests, const struct cuda_process
     } else if (status->control_failed) {
         what = "cannot use CUPTI; `errors` in /signals says why";
         answer->refused = true;
-    } else if (requests->request != REQUEST_PAUSE && status->node_mode_reason[0]) {
+    } else if (requests->request != REQUEST_PAUSE && status->mode_obstacle[0]) {
         answer->refused = requests->request == REQUEST_MODE;
-        what = answer->refused ? "must stay in node mode: " : "is now in node mode: ";
-        why = status->node_mode_reason;
+        what = !answer->refused && status->node_mode ? "is now in node mode: " : "keeps its mode: ";
+        why = status->mode_obstacle;
     } else if (requests->request == REQUEST_PAUSE && status->tracing != LEDGER_TRACING_NEVER) {
         what = "keeps CUPTI attached, and most of its cost, since it could crash without it. Only "
                "a run that starts with --paused costs nothing.";
@@ -92,7 +92,7 @@ static void conclude(struct requests *requests, const struct list *processes)
     for (size_t i = 0; i < processes->count; i++) {
         if (!answer.refused)
             hear_from(requests, processes->items[i], &answer);
-        mode_refused |= cuda_process_status(processes->items[i])->node_mode_reason[0] != '\0';
+        mode_refused |= cuda_process_status(processes->items[i])->mode_obstacle[0] != '\0';
     }
     if (requests->request == REQUEST_MODE && answer.refused && mode_refused) {
         requests->run->control->graph_mode = requests->mode_before;

@@ -40,6 +40,7 @@ struct fake_work {
 struct fake_tool_state {
     uint32_t graph_trace_switches; /* Odd while graph trace is on. */
     uint32_t detaches;
+    bool traces_kernels;
 };
 
 /* How the driver reaches a CUPTI that has attached. */

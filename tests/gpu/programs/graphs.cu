@@ -75,22 +75,6 @@ static void never_draining(cudaStream_t stream)
     }
 }
 
-// Forty graphs in turn, each among as many eager kernels as fill one of CUPTI's buffers.
-static void many_among_eager(cudaStream_t stream, float *values)
-{
-    for (int graph = 0; graph < 40; graph++) {
-        cudaGraphExec_t executable = instantiate(stream, [&] {
-            for (int i = 0; i < 3; i++)
-                tick<<<1, 1, 0, stream>>>();
-        });
-        for (int replay = 0; replay < 500; replay++) {
-            CHECK(cudaGraphLaunch(executable, stream));
-            for (int i = 0; i < 200; i++)
-                add<<<1, 1, 0, stream>>>(values);
-        }
-    }
-}
-
 int main(int, char **argv)
 {
     cudaStream_t stream = new_stream();
@@ -100,8 +84,6 @@ int main(int, char **argv)
         two_structures(stream, values);
     else if (!strcmp(argv[1], "swap"))
         swapped_kernel(stream, values);
-    else if (!strcmp(argv[1], "many"))
-        many_among_eager(stream, values);
     else
         never_draining(stream);
     CHECK(cudaStreamSynchronize(stream));

@@ -18,7 +18,8 @@ __attribute__((constructor)) static void read_version(void)
 
 static struct fake_tool_state current_state(void)
 {
-    return (struct fake_tool_state){ records_graph_trace_switches(), detaches };
+    return (struct fake_tool_state){ records_graph_trace_switches(), detaches,
+                                     fake_cupti_is_enabled(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) };
 }
 
 CUptiResult library_attach(void)

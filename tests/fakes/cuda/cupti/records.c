@@ -1,5 +1,6 @@
 #include "cupti/records.h"
 
+#include "base/clock.h"
 #include "cupti/buffers.h"
 #include "cupti/faults.h"
 #include "cupti/library.h"
@@ -12,6 +13,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* In the 32 buffers that the library allows. */
+#define SLOTS_ON_GPU 3200000
 
 /* A record's reserved pointer holds its work's `ready_ns`. */
 #define LAYOUT(of_12, of_13, reserved)                                                             \
@@ -105,6 +109,20 @@ static void write_oddly(struct fake_work work)
     write_record(&work);
 }
 
+/* No slot for timestamps is used again while older work still runs. */
+static void take_slot(const struct fake_work *work)
+{
+    static _Atomic uint64_t blocked_until, taken;
+    if (work->ready_ns > blocked_until)
+        blocked_until = work->ready_ns;
+    if (!faults.keep_buffers && (!blocked_until || clock_unix_ns() > blocked_until)) {
+        if (taken)
+            blocked_until = taken = 0;
+    } else if (++taken > SLOTS_ON_GPU && work->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) {
+        fake_cuda_crash("a replay found no slot for its timestamps");
+    }
+}
+
 void records_write(const struct fake_work *work)
 {
     /* For a graph the driver has looked, and a switch since then must not lose the replay. */
@@ -112,6 +130,7 @@ void records_write(const struct fake_work *work)
     overwrites_note(work, is_traced);
     if (!is_traced)
         return;
+    take_slot(work);
     if (faults.odd_records)
         write_oddly(*work);
     else

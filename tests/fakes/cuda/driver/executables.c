@@ -113,6 +113,8 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
         fake_cuda_crash("a graph instantiated under graph trace was launched after cuptiFinalize");
     if (traces_graphs(state) && !executable->always_traced)
         fake_cuda_crash("a graph instantiated without graph trace was launched under it");
+    if (!traces_graphs(state) && executable->ever_traced && state.traces_kernels)
+        fake_cuda_crash("a graph instantiated under graph trace was launched by nodes");
 
     launches_under_way++;
     if (traces_graphs(state))

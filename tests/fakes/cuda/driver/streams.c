@@ -75,7 +75,8 @@ void stream_run(CUstream stream, const struct CUgraphNode_st *node, uint32_t cor
                 uint32_t graph)
 {
     const struct fake_script *script = &node->script;
-    uint64_t now = script->slow ? clock_unix_ns() : coarse_unix_ns();
+    /* Whether a replay falls in a pause is judged by its time. */
+    uint64_t now = script->slow || graph ? clock_unix_ns() : coarse_unix_ns();
     uint64_t start = MAX(now, script->slow ? stream->ready_ns : stream->last_end);
     stream->last_end = start + script->duration_ns;
     if (script->slow)

@@ -1,0 +1,54 @@
+// Makes more records than CUPTI's buffers on the GPU hold, and prints how many kernels ran.
+// With "here" or "elsewhere", that thread first launches a kernel that runs until they are done.
+// Usage: many_records none|here|elsewhere NODES REPLAYS
+#include "common.cuh"
+
+#include <string>
+#include <thread>
+
+constexpr unsigned long long LONGEST_HOLD_NS = 90'000'000'000;
+
+extern "C" __global__ void count(unsigned *counted)
+{
+    ++*counted;
+}
+
+extern "C" __global__ void hold(volatile int *released)
+{
+    for (auto start = gpu_now(); !*released && gpu_now() - start < LONGEST_HOLD_NS;)
+        spin(100000);
+}
+
+int main(int, char **argv)
+{
+    std::string holder = argv[1];
+    int nodes = atoi(argv[2]), replays = atoi(argv[3]), *released;
+    unsigned *counted, result;
+    cudaStream_t stream = new_stream(), beside = new_stream();
+    CHECK(cudaMallocHost(&released, sizeof(*released)));
+    CHECK(cudaMalloc(&counted, sizeof(*counted)));
+    CHECK(cudaMemsetAsync(counted, 0, sizeof(*counted), stream));
+    cudaGraphExec_t executable = instantiate(stream, [&] {
+        for (int i = 0; i < nodes; i++)
+            count<<<1, 1, 0, stream>>>(counted);
+    });
+
+    *released = 0;
+    auto launch_hold = [&] { hold<<<1, 1, 0, beside>>>(released); };
+    if (holder == "here")
+        launch_hold();
+    else if (holder == "elsewhere")
+        std::thread(launch_hold).join();
+    for (int i = 1; i <= replays; i++) {
+        CHECK(cudaGraphLaunch(executable, stream));
+        if (i % 500 == 0)
+            CHECK(cudaStreamSynchronize(stream));
+    }
+    CHECK(cudaStreamSynchronize(stream));
+    bool held = cudaStreamQuery(beside) == cudaErrorNotReady;
+    *released = 1;
+    CHECK(cudaDeviceSynchronize());
+    CHECK(cudaMemcpy(&result, counted, sizeof(result), cudaMemcpyDeviceToHost));
+    printf("%u\n", result);
+    return held != (holder != "none"); // Something waited for the kernel until it gave up.
+}

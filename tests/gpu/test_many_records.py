@@ -1,0 +1,37 @@
+"""CUPTI's buffers on the GPU hold 3.2 million records. Passing that number does no harm."""
+
+import pytest
+
+RECORDS = 3_600_000
+
+
+def replay(launch, program, holder, mode):
+    nodes = 1 if mode == "graph" else 100
+    command = [program("many_records.cu"), holder, nodes, RECORDS // nodes]
+    run = launch(*command, options=[f"--cuda-graph-trace={mode}"])
+    saved = run.finish(seconds=120)
+    assert int(run.stdout) == RECORDS
+    counts = {
+        "graph": saved.graphs(),
+        "node": saved.kernels(),
+        "auto": saved.samples("cuda_graph_kernels_nanoseconds"),
+    }[mode]
+    counted = sum(count for name, count in counts.items() if name != "hold")
+    print(f"\n{holder}, {mode}: {counted} counted, lost {saved.losses()}, {saved.messages()}")
+    return saved, counted
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("mode", ["graph", "node", "auto"])
+def test_the_buffers_are_used_again(launch, program, mode):
+    saved, counted = replay(launch, program, "none", mode)
+    assert (counted, saved.losses(), saved.messages()) == (RECORDS, {}, [])
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("holder", ["here", "elsewhere"])
+@pytest.mark.parametrize("mode", ["graph", "node"])
+def test_an_endless_kernel_loses_no_record_in_silence(launch, program, holder, mode):
+    saved, counted = replay(launch, program, holder, mode)
+    stopped = any("tracing stopped" in message for message in saved.messages())
+    assert stopped or counted + sum(saved.losses().values()) >= RECORDS
