@@ -16,14 +16,13 @@
  */
 #define BUFFER_RESERVE 2048
 #define BUFFER_COUNT (BUFFER_LIMIT + BUFFER_RESERVE)
-#define MOST_RECORDS_IN_BUFFER (BUFFER_SIZE / sizeof(CUpti_ActivityGraphTrace))
 
 static struct {
     pthread_mutex_t lock;
     uint8_t *memory; /* Address space alone, until a buffer is first lent. */
     size_t created;
     uint64_t lent_at[BUFFER_COUNT]; /* 0: we hold it. */
-    uint64_t records;               /* In all the buffers that have come back. */
+    uint64_t records;               /* All that have come back or been dropped. */
     uint64_t records_when_lent[BUFFER_COUNT];
     /* A stack, so that the same few buffers are used over and over. */
     uint16_t returned[BUFFER_COUNT];
@@ -114,11 +113,17 @@ struct buffer_usage buffers_usage(void)
         if (!pool.lent_at[i] || pool.lent_at[i] > usage.oldest_lent_ns)
             continue;
         usage.oldest_lent_ns = pool.lent_at[i];
-        usage.backlog =
-            pool.records - pool.records_when_lent[i] + usage.lent * MOST_RECORDS_IN_BUFFER;
+        usage.records_since = pool.records - pool.records_when_lent[i];
     }
     pthread_mutex_unlock(&pool.lock);
     return usage;
+}
+
+void buffers_note_dropped(size_t records)
+{
+    pthread_mutex_lock(&pool.lock);
+    pool.records += records;
+    pthread_mutex_unlock(&pool.lock);
 }
 
 uint64_t buffers_traffic(void)

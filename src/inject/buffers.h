@@ -9,7 +9,7 @@
 struct buffer_usage {
     size_t lent;             /* How many CUPTI holds. */
     uint64_t oldest_lent_ns; /* Monotonic; UINT64_MAX if it holds none. */
-    uint64_t backlog;        /* At most so many records were made since then. */
+    uint64_t records_since;  /* How many have come back or been dropped since then. */
     bool exhausted;          /* An old CUPTI wanted more than the limit, and had to get it. */
     bool saw_foreign;        /* CUPTI returned a buffer that another tool lent it. */
 };
@@ -17,6 +17,7 @@ struct buffer_usage {
 /* Makes CUPTI use the pool. */
 CUptiResult buffers_register(void);
 struct buffer_usage buffers_usage(void);
+void buffers_note_dropped(size_t records);
 /* Rises with every request for a buffer and every return of one. */
 uint64_t buffers_traffic(void);
 

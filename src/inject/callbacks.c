@@ -4,6 +4,7 @@
 #include "inject/captures.h"
 #include "inject/graphs.h"
 #include "inject/identity.h"
+#include "inject/lull.h"
 #include "inject/nvtx/ranges.h"
 #include "inject/probes/probes.h"
 #include "inject/status.h"
@@ -81,6 +82,16 @@ static void on_fatal_error(const CUpti_StateData *state)
     atomic_store(&fatal_error, true);
 }
 
+static void on_call(CUpti_CallbackId id, const CUpti_CallbackData *call)
+{
+    bool is_graph_call = calls[id].group & (CALLBACKS_GRAPHS | CALLBACKS_REPLAYS);
+    if (is_graph_call && call->callbackSite == CUPTI_API_ENTER)
+        lull_enter_call();
+    calls[id].handle(call);
+    if (is_graph_call && call->callbackSite == CUPTI_API_EXIT)
+        lull_leave_call();
+}
+
 static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                               const void *data)
 {
@@ -91,7 +102,7 @@ static void CUPTIAPI dispatch(void *unused, CUpti_CallbackDomain domain, CUpti_C
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CALL_LIMIT && is_work[id])
         ranges_on_work(data);
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < COUNT_OF(calls) && calls[id].handle) {
-        calls[id].handle(data);
+        on_call(id, data);
     } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
         on_context_created(data);
     } else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {

@@ -1,6 +1,6 @@
 #include "inject/graph_trace.h"
 
-#include "inject/cupti_api.h"
+#include "inject/callbacks.h"
 
 #include <pthread.h>
 
@@ -34,10 +34,13 @@ const char *graph_trace_start(void)
 {
     pthread_mutex_lock(&gate.lock);
     const char *reason = obstacle();
-    if (!reason && !gate.started)
+    if (!reason && !gate.started) {
         gate.started = cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_GRAPH_TRACE) == CUPTI_SUCCESS;
-    if (!reason && !gate.started)
-        reason = "its CUPTI refuses to trace graphs as a whole";
+        if (gate.started) /* Only launches by nodes need us. */
+            callbacks_follow(CALLBACKS_REPLAYS, false);
+        else
+            reason = "its CUPTI refuses to trace graphs as a whole";
+    }
     pthread_mutex_unlock(&gate.lock);
     return reason;
 }

@@ -12,11 +12,9 @@
 
 static _Atomic bool gathering;
 
-/* Launches stay followed, so that none that has been entered is left without its exit. */
 void graphs_gather_replays(bool on)
 {
-    if (!atomic_exchange(&gathering, on) && on)
-        callbacks_follow(CALLBACKS_REPLAYS, true);
+    gathering = on;
 }
 
 /* Records carry this id. Before CUDA 12.3, one function served both kinds of graph. */

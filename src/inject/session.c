@@ -5,6 +5,7 @@
 #include "inject/buffers.h"
 #include "inject/callbacks.h"
 #include "inject/graph_trace.h"
+#include "inject/lull.h"
 #include "inject/own_work.h"
 #include "inject/records.h"
 #include "inject/replays.h"
@@ -22,9 +23,12 @@
 #define DEVICE_BUFFER_LIMIT 32
 /*
  * Each holds the times of 100,000 records, and none is used again while older work still runs. A
- * replay that finds no room under graph trace crashes. The margin is for the time until we look.
+ * record that finds no room is lost unseen, or crashes the process. The margin is for the time
+ * until we look.
  */
 #define BACKLOG_LIMIT ((DEVICE_BUFFER_LIMIT - 4) * UINT64_C(100000))
+/* For the graph calls that began before they were followed. */
+#define LATE_ATTACH_GRACE_NS (20 * NS_PER_MS)
 
 static const struct {
     CUpti_ActivityKind kind;
@@ -58,7 +62,7 @@ static void report_refusal(CUptiResult result)
                   advice);
 }
 
-static void attach(void)
+static void attach(bool is_late)
 {
     static bool loaded;
     if (!loaded && !(loaded = cupti_load())) {
@@ -78,12 +82,15 @@ static void attach(void)
         report_refusal(result);
         return;
     }
+    lull_init();
     const char *nvtx = getenv(VARIABLE_NVTX_INJECTION);
     callbacks_follow((nvtx && strstr(nvtx, LIBRARY_NAME) ? CALLBACKS_ALL_WORK : 0) |
                          CALLBACKS_WAITS | CALLBACKS_CAPTURES | CALLBACKS_GRAPHS |
-                         CALLBACKS_TEARDOWNS,
+                         CALLBACKS_REPLAYS | CALLBACKS_TEARDOWNS,
                      true);
     own_work_start();
+    if (is_late)
+        clock_sleep(LATE_ATTACH_GRACE_NS);
     state = SESSION_RESTING;
 }
 
@@ -103,17 +110,21 @@ static CUptiResult enable_kinds(void)
 
 static void disable_kinds(void)
 {
+    lull_begin();
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         cupti.cuptiActivityDisable(kinds[i].kind);
+    lull_end();
 }
 
-void session_record(void)
+void session_record(bool is_late)
 {
     if (state == SESSION_UNATTACHED)
-        attach();
+        attach(is_late);
     if (state != SESSION_RESTING)
         return;
+    lull_begin();
     CUptiResult result = enable_kinds();
+    lull_end();
     if (result != CUPTI_SUCCESS) {
         report_refusal(result);
         return;
@@ -140,7 +151,10 @@ bool session_is_attached(void)
 static bool is_overwhelmed(void)
 {
     struct buffer_usage usage = buffers_usage();
-    return usage.exhausted || (usage.backlog > BACKLOG_LIMIT && graph_trace_was_started());
+    size_t record_size = graph_trace_was_started() ? sizeof(CUpti_ActivityGraphTrace)
+                                                   : sizeof(CUpti_ActivityKernel9);
+    return usage.exhausted ||
+           usage.records_since + usage.lent * (BUFFER_SIZE / record_size) > BACKLOG_LIMIT;
 }
 
 void session_check(void)
@@ -153,8 +167,7 @@ void session_check(void)
         disable_kinds();
         graph_trace_abandon();
         status_notice("tracing stopped, because CUPTI holds back too many records, as it does "
-                      "behind a kernel that does not end, and would soon crash the process. The "
-                      "CUDA totals no longer rise.");
+                      "behind a kernel that does not end. The CUDA totals no longer rise.");
         state = SESSION_BROKEN;
     }
 }
@@ -167,8 +180,10 @@ static CUptiResult flush(uint32_t flags)
     CUptiResult result = cupti.cuptiActivityFlushAll(flags);
     size_t dropped = 0;
     if (result == CUPTI_SUCCESS &&
-        cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
+        cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS) {
         ledger_writer_add_loss(ledger, LEDGER_LOSS_DROPPED, dropped);
+        buffers_note_dropped(dropped);
+    }
     return result;
 }
 

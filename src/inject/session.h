@@ -21,8 +21,11 @@ enum session_state {
 enum session_state session_state(void);
 bool session_is_attached(void);
 
-/* Attaches if need be. On a failure a notice says why, and the state is not SESSION_RECORDING. */
-void session_record(void);
+/*
+ * Attaches if need be, which is late if the workload may be using CUDA by now. On a failure a
+ * notice says why, and the state is not SESSION_RECORDING.
+ */
+void session_record(bool is_late);
 /* Takes no new records; those of work under way still come. */
 void session_rest(void);
 

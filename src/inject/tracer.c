@@ -68,7 +68,7 @@ static const char *take_mode(enum graph_mode mode)
 static const char *follow_control(void)
 {
     if (!tracer.control.paused) {
-        session_record();
+        session_record(tracer.attached_late);
     } else if (session_state() == SESSION_RECORDING) {
         session_flush(); /* Records are judged by the latest pause alone. */
         graphs_gather_replays(false);

@@ -70,11 +70,11 @@ def test_a_fatal_error_is_reported_as_such(cuda):
 
 def test_records_that_find_no_buffer_are_counted(cuda):
     run = cuda(options=["--cuda-graph-trace=node"])
-    step(run, f"pid ; init ; fault keep-buffers ; kernel add count={FLOOD}")
+    step(run, f"pid ; init ; fault keep-buffers ; kernel add count=2000000")
     assert peak_mib(*printed_pids(run)) < POOL_MIB + 32
     run.send("fault keep-buffers count=0")
     saved = run.finish()
-    assert saved.losses() == {"dropped": FLOOD - saved.kernels()["add"]}
+    assert saved.losses() == {"dropped": 2000000 - saved.kernels()["add"]}
 
 
 def test_an_old_cupti_that_keeps_buffers_is_turned_off_and_never_declined(cuda):
@@ -88,10 +88,12 @@ def test_an_old_cupti_that_keeps_buffers_is_turned_off_and_never_declined(cuda):
     assert says(STOPPED)(run.finish())
 
 
-@pytest.mark.parametrize("paused", [False, True])
+@pytest.mark.parametrize(("mode", "paused"), [("graph", False), ("graph", True), ("node", False)])
 @pytest.mark.parametrize("launcher", ["repeat 1", "threads 1"])
-def test_tracing_stops_before_replays_behind_an_endless_kernel_crash(cuda, launcher, paused):
-    run = cuda("graph 0 { kernel inside }")
+def test_tracing_stops_before_an_endless_kernel_fills_the_gpus_buffers(
+    cuda, launcher, mode, paused
+):
+    run = cuda("graph 0 { kernel inside }", options=["--cuda-graph-trace", mode])
     step(run, f"{launcher} {{ kernel endless ns=100000000000 slow=1 }}")
     assert not paused or run.tell("pause").returncode == 0
     run.send("repeat 900 { replay 0 count=4000 ; sleep 10 }")

@@ -197,6 +197,19 @@ def test_a_kernel_that_outlasts_a_pause_counts_whole(cuda):
     assert saved.losses() == {}
 
 
+@pytest.mark.sanitized
+@pytest.mark.parametrize("mode", ["node", "auto"])
+def test_no_kind_is_switched_while_a_graph_is_launched_by_nodes(cuda, mode):
+    replaying = "graph 0 { kernel node count=300 } ; repeat 100000 { replay 0 count=9 ; sleep 1 }"
+    run = cuda(f"background {{ {replaying} }}", options=["--cuda-graph-trace", mode])
+    run.signals_when(lambda s: s.kernels() or s.graphs())
+    for command in ["pause", "resume"] * 25:
+        obey(run, command)
+    assert run.signals().losses() == {}
+    run.send("_exit 0")
+    run.finish()
+
+
 def test_a_stopped_process_does_not_pass_for_paused(cuda):
     run = cuda("pid ; kernel add")
     step(run)

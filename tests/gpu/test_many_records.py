@@ -2,12 +2,12 @@
 
 import pytest
 
-RECORDS = 3_600_000
+RECORDS = 4_000_000
 
 
-def replay(launch, program, holder, mode):
+def replay(launch, program, holder, mode, held=RECORDS):
     nodes = 1 if mode == "graph" else 100
-    command = [program("many_records.cu"), holder, nodes, RECORDS // nodes]
+    command = [program("many_records.cu"), holder, nodes, RECORDS // nodes, held // nodes]
     run = launch(*command, options=[f"--cuda-graph-trace={mode}"])
     saved = run.finish(seconds=120)
     assert int(run.stdout) == RECORDS
@@ -35,3 +35,9 @@ def test_an_endless_kernel_loses_no_record_in_silence(launch, program, holder, m
     saved, counted = replay(launch, program, holder, mode)
     stopped = any("tracing stopped" in message for message in saved.messages())
     assert stopped or counted + sum(saved.losses().values()) >= RECORDS
+
+
+@pytest.mark.alone
+def test_counting_goes_on_after_records_were_dropped(launch, program):
+    saved, counted = replay(launch, program, "here", "node", held=1_500_000)
+    assert 0 < saved.losses()["dropped"] == RECORDS - counted < 1_000_000

@@ -60,7 +60,8 @@ def test_changing_mode_and_pausing(stress, mode, commands):
         obey(run, *command.split())
     saved, replays = finish(run)
     print(f"\n{replays} replays, {sum(saved.graphs().values())} counted, lost {saved.losses()}")
-    assert 0 < sum(saved.graphs().values()) < replays
+    assert 0.05 * replays < sum(saved.graphs().values()) < replays
+    assert saved.losses() == {}
 
 
 def test_attaching_late(stress):

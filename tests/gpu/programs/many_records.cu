@@ -1,6 +1,6 @@
 // Makes more records than CUPTI's buffers on the GPU hold, and prints how many kernels ran.
-// With "here" or "elsewhere", that thread first launches a kernel that runs until they are done.
-// Usage: many_records none|here|elsewhere NODES REPLAYS
+// With "here" or "elsewhere", that thread first launches a kernel that outlasts HELD replays.
+// Usage: many_records none|here|elsewhere NODES REPLAYS HELD
 #include "common.cuh"
 
 #include <string>
@@ -22,7 +22,7 @@ extern "C" __global__ void hold(volatile int *released)
 int main(int, char **argv)
 {
     std::string holder = argv[1];
-    int nodes = atoi(argv[2]), replays = atoi(argv[3]), *released;
+    int nodes = atoi(argv[2]), replays = atoi(argv[3]), held_replays = atoi(argv[4]), *released;
     unsigned *counted, result;
     cudaStream_t stream = new_stream(), beside = new_stream();
     CHECK(cudaMallocHost(&released, sizeof(*released)));
@@ -39,14 +39,16 @@ int main(int, char **argv)
         launch_hold();
     else if (holder == "elsewhere")
         std::thread(launch_hold).join();
+    bool held = false;
     for (int i = 1; i <= replays; i++) {
         CHECK(cudaGraphLaunch(executable, stream));
         if (i % 500 == 0)
             CHECK(cudaStreamSynchronize(stream));
+        if (i == held_replays) {
+            held = cudaStreamQuery(beside) == cudaErrorNotReady;
+            *released = 1;
+        }
     }
-    CHECK(cudaStreamSynchronize(stream));
-    bool held = cudaStreamQuery(beside) == cudaErrorNotReady;
-    *released = 1;
     CHECK(cudaDeviceSynchronize());
     CHECK(cudaMemcpy(&result, counted, sizeof(result), cudaMemcpyDeviceToHost));
     printf("%u\n", result);

@@ -122,6 +122,8 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
     else
         for (size_t i = 0; i < executable->node_count; i++)
             stream_run(stream, &executable->nodes[i], call.data.correlationId, executable->id);
+    if (!traces_graphs(state) && state.traces_kernels != attached_tool()->state().traces_kernels)
+        fake_cuda_crash("kernels were switched on or off during a launch by nodes");
     if (stream->ready_ns > replays_end_ns)
         replays_end_ns = stream->ready_ns;
     launches_under_way--;
