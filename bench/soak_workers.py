@@ -82,4 +82,5 @@ def for_gpu(seconds: int) -> list[Worker]:
     if not binary.exists() or binary.stat().st_mtime < source.stat().st_mtime:
         binary.parent.mkdir(exist_ok=True)
         subprocess.run([HERE.parent / "tools/nvcc.sh", source, "-o", binary], check=True)
-    return _workers(seconds * 1000 // ROUND_MS, 1, 100)
+    # CUPTI touches its buffers for the first time over 300,000 records, which must come early.
+    return _workers(seconds * 1000 // ROUND_MS, 1, 1000)

@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <event2/event.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -169,6 +170,9 @@ void sidecar_run(const struct run *run)
 {
     struct sidecar sidecar = { .run = run };
     raise_descriptor_limit();
+    /* History's moments grow slowly, and on the heap each would leave a hole too small for the
+     * next. */
+    mallopt(M_MMAP_THRESHOLD, 64 << 10);
     int err = open_parts(&sidecar);
     if (err || (err = serve(&sidecar))) {
         log_debug("the sidecar failed: %s", strerror(-err));
