@@ -19,11 +19,11 @@ PEERS = [setups.PEER_GRAPH, setups.PEER_NODE]
 ROWS = [BARE, setups.CONTROL, setups.FLOOR, GRAPH, AUTO, NODE, NVTX, PAUSED, *PEERS]
 # name: the column's title, steps in a burst, and seconds of turns. Noisier ones get longer.
 WORKLOADS = {
-    "eager": ("Eager decoder", 5, 70),
-    "graph": ("Graph decoder", 10, 20),
+    "eager": ("Eager decoder", 5, 60),
+    "graph": ("Graph decoder", 10, 15),
     "piecewise": ("Piecewise decoder", 6, 20),
-    "training": ("Training step", 3, 40),
-    "launches": ("Launch loop", 2, 45),
+    "training": ("Training step", 3, 30),
+    "launches": ("Launch loop", 2, 35),
 }
 # Pairs that are close, and so are compared with each other and not through bare.
 TARGETS = {
