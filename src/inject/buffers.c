@@ -29,6 +29,7 @@ static struct {
     size_t returned_count;
     struct buffer_usage usage;
     _Atomic uint64_t traffic;
+    void (*after_lending)(void);
 } pool = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static uint8_t *take_buffer(void)
@@ -65,6 +66,8 @@ static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *max_records)
         *buffer = take_buffer();
         pthread_mutex_unlock(&pool.lock);
     }
+    if (*buffer)
+        pool.after_lending();
     *size = *buffer ? BUFFER_SIZE : 0;
     *max_records = 0;
 }
@@ -92,8 +95,9 @@ static void CUPTIAPI take_back(CUcontext context, uint32_t stream, uint8_t *buff
     pthread_mutex_unlock(&pool.lock);
 }
 
-CUptiResult buffers_register(void)
+CUptiResult buffers_register(void (*after_lending)(void))
 {
+    pool.after_lending = after_lending;
     if (!pool.memory) {
         void *memory = mmap(NULL, BUFFER_COUNT * BUFFER_SIZE, PROT_NONE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -14,8 +14,8 @@ struct buffer_usage {
     bool saw_foreign;        /* CUPTI returned a buffer that another tool lent it. */
 };
 
-/* Makes CUPTI use the pool. */
-CUptiResult buffers_register(void);
+/* Makes CUPTI use the pool. The function is called inside CUPTI, after each buffer that it gets. */
+CUptiResult buffers_register(void (*after_lending)(void));
 struct buffer_usage buffers_usage(void);
 void buffers_note_dropped(size_t records);
 /* Rises with every request for a buffer and every return of one. */

@@ -7,7 +7,7 @@
 /* CUPTI is called under this lock, which only threads that hold none of the driver's ever take. */
 static struct {
     pthread_mutex_t lock;
-    bool started;
+    _Atomic bool started;
     int untraced_graphs; /* Those that live and were instantiated before it started. */
     int instantiations;  /* Under way. */
 } gate = { .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -47,10 +47,7 @@ const char *graph_trace_start(void)
 
 bool graph_trace_was_started(void)
 {
-    pthread_mutex_lock(&gate.lock);
-    bool started = gate.started;
-    pthread_mutex_unlock(&gate.lock);
-    return started;
+    return gate.started;
 }
 
 void graph_trace_abandon(void)

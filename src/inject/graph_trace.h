@@ -14,6 +14,7 @@
 const char *graph_trace_start(void);
 /* Why graph_trace_start() would refuse, or NULL. */
 const char *graph_trace_obstacle(void);
+/* Takes no lock. */
 bool graph_trace_was_started(void);
 /* For good, once the other kinds are off. */
 void graph_trace_abandon(void);

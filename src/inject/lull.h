@@ -9,7 +9,8 @@
 
 /* Before any other. */
 void lull_init(void);
-/* It can wait for long. The workload's calls are only ever held up briefly. */
+/* From one thread at a time. It can wait for long. The workload's calls are only ever held up
+ * briefly. */
 void lull_begin(void);
 void lull_end(void);
 

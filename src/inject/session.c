@@ -1,6 +1,7 @@
 #include "inject/session.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "channel/settings.h"
 #include "inject/buffers.h"
 #include "inject/callbacks.h"
@@ -13,6 +14,7 @@
 #include "inject/takeover.h"
 #include "inject/waits.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,10 +44,65 @@ static const struct {
 };
 
 static enum session_state state = SESSION_UNATTACHED;
+static _Atomic bool abandoned;
+static pthread_mutex_t switching = PTHREAD_MUTEX_INITIALIZER;
 
 enum session_state session_state(void)
 {
     return state;
+}
+
+/* Fails only if kernels cannot be traced. */
+static CUptiResult enable_kinds(void)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        CUptiResult result = cupti.cuptiActivityEnable(kinds[i].kind);
+        if (result != CUPTI_SUCCESS && i == 0)
+            return result;
+        if (result != CUPTI_SUCCESS)
+            status_notice("%s are not traced, because CUPTI answered %s", kinds[i].what,
+                          cupti_result_name(result));
+    }
+    return CUPTI_SUCCESS;
+}
+
+static CUptiResult switch_kinds(bool on)
+{
+    CUptiResult result = CUPTI_SUCCESS;
+    pthread_mutex_lock(&switching);
+    lull_begin();
+    if (on && !abandoned)
+        result = enable_kinds();
+    for (size_t i = 0; !on && i < COUNT_OF(kinds); i++)
+        cupti.cuptiActivityDisable(kinds[i].kind);
+    lull_end();
+    pthread_mutex_unlock(&switching);
+    return result;
+}
+
+static void *abandon(void *unused)
+{
+    switch_kinds(false);
+    graph_trace_abandon();
+    return unused;
+}
+
+/*
+ * From any thread, also inside CUPTI. The stop gets a thread of its own, since a flush behind such
+ * a backlog can keep ours for as long as the workload launches.
+ */
+static void guard_backlog(void)
+{
+    struct buffer_usage usage = buffers_usage();
+    size_t record_size = graph_trace_was_started() ? sizeof(CUpti_ActivityGraphTrace)
+                                                   : sizeof(CUpti_ActivityKernel9);
+    uint64_t backlog = usage.records_since + usage.lent * (BUFFER_SIZE / record_size);
+    if ((!usage.exhausted && backlog <= BACKLOG_LIMIT) || atomic_exchange(&abandoned, true))
+        return;
+    status_notice("tracing stopped, because CUPTI holds back too many records, as it does behind a "
+                  "kernel that does not end. The CUDA totals no longer rise.");
+    if (thread_start("graphsignal-end", abandon, NULL) < 0)
+        abandoned = false;
 }
 
 static void report_refusal(CUptiResult result)
@@ -75,7 +132,7 @@ static void attach(bool is_late)
         size_t limit = DEVICE_BUFFER_LIMIT, size = sizeof(limit);
         cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT, &size,
                                         &limit);
-        if ((result = buffers_register()) != CUPTI_SUCCESS)
+        if ((result = buffers_register(guard_backlog)) != CUPTI_SUCCESS)
             callbacks_unsubscribe();
     }
     if (result != CUPTI_SUCCESS) {
@@ -94,37 +151,13 @@ static void attach(bool is_late)
     state = SESSION_RESTING;
 }
 
-/* Fails only if kernels cannot be traced. */
-static CUptiResult enable_kinds(void)
-{
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        CUptiResult result = cupti.cuptiActivityEnable(kinds[i].kind);
-        if (result != CUPTI_SUCCESS && i == 0)
-            return result;
-        if (result != CUPTI_SUCCESS)
-            status_notice("%s are not traced, because CUPTI answered %s", kinds[i].what,
-                          cupti_result_name(result));
-    }
-    return CUPTI_SUCCESS;
-}
-
-static void disable_kinds(void)
-{
-    lull_begin();
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        cupti.cuptiActivityDisable(kinds[i].kind);
-    lull_end();
-}
-
 void session_record(bool is_late)
 {
     if (state == SESSION_UNATTACHED)
         attach(is_late);
     if (state != SESSION_RESTING)
         return;
-    lull_begin();
-    CUptiResult result = enable_kinds();
-    lull_end();
+    CUptiResult result = switch_kinds(true);
     if (result != CUPTI_SUCCESS) {
         report_refusal(result);
         return;
@@ -139,7 +172,7 @@ void session_rest(void)
         return;
     waits_measure(false);
     takeover_stop_watching();
-    disable_kinds();
+    switch_kinds(false);
     state = SESSION_RESTING;
 }
 
@@ -148,28 +181,13 @@ bool session_is_attached(void)
     return state == SESSION_RECORDING || state == SESSION_RESTING;
 }
 
-static bool is_overwhelmed(void)
-{
-    struct buffer_usage usage = buffers_usage();
-    size_t record_size = graph_trace_was_started() ? sizeof(CUpti_ActivityGraphTrace)
-                                                   : sizeof(CUpti_ActivityKernel9);
-    return usage.exhausted ||
-           usage.records_since + usage.lent * (BUFFER_SIZE / record_size) > BACKLOG_LIMIT;
-}
-
 void session_check(void)
 {
     if (!session_is_attached())
         return;
-    if (callbacks_saw_fatal_error()) {
+    guard_backlog();
+    if (abandoned || callbacks_saw_fatal_error())
         state = SESSION_BROKEN;
-    } else if (is_overwhelmed()) {
-        disable_kinds();
-        graph_trace_abandon();
-        status_notice("tracing stopped, because CUPTI holds back too many records, as it does "
-                      "behind a kernel that does not end. The CUDA totals no longer rise.");
-        state = SESSION_BROKEN;
-    }
 }
 
 /* Before the first record there is nothing to collect, and a flush has been seen to deadlock. */

@@ -70,7 +70,7 @@ def test_a_fatal_error_is_reported_as_such(cuda):
 
 def test_records_that_find_no_buffer_are_counted(cuda):
     run = cuda(options=["--cuda-graph-trace=node"])
-    step(run, f"pid ; init ; fault keep-buffers ; kernel add count=2000000")
+    step(run, "pid ; init ; fault keep-buffers ; kernel add count=2000000")
     assert peak_mib(*printed_pids(run)) < POOL_MIB + 32
     run.send("fault keep-buffers count=0")
     saved = run.finish()
@@ -97,6 +97,15 @@ def test_tracing_stops_before_an_endless_kernel_fills_the_gpus_buffers(
     step(run, f"{launcher} {{ kernel endless ns=100000000000 slow=1 }}")
     assert not paused or run.tell("pause").returncode == 0
     run.send("repeat 900 { replay 0 count=4000 ; sleep 10 }")
+    assert says(STOPPED)(run.finish())
+
+
+@pytest.mark.sanitized
+def test_tracing_stops_in_time_although_a_flush_hangs(cuda):
+    run = cuda(
+        "graph 0 { kernel inside } ; fault hang-flush ; kernel endless ns=100000000000 slow=1"
+    )
+    run.send("sleep 1500 ; repeat 180 { replay 0 count=20000 ; sleep 5 }")
     assert says(STOPPED)(run.finish())
 
 

@@ -6,38 +6,35 @@ RECORDS = 4_000_000
 
 
 def replay(launch, program, holder, mode, held=RECORDS):
-    nodes = 1 if mode == "graph" else 100
-    command = [program("many_records.cu"), holder, nodes, RECORDS // nodes, held // nodes]
+    nodes, eager = (1, 9) if mode == "graph" else (100, 0)
+    replays = [records // (nodes + eager) for records in (RECORDS, held)]
+    command = [program("many_records.cu"), holder, nodes, *replays, eager]
     run = launch(*command, options=[f"--cuda-graph-trace={mode}"])
     saved = run.finish(seconds=120)
     assert int(run.stdout) == RECORDS
-    counts = {
-        "graph": saved.graphs(),
-        "node": saved.kernels(),
-        "auto": saved.samples("cuda_graph_kernels_nanoseconds"),
-    }[mode]
+    counts = saved.kernels() | saved.samples("cuda_graph_kernels_nanoseconds")
+    counts |= saved.graphs() if mode == "graph" else {}
     counted = sum(count for name, count in counts.items() if name != "hold")
     print(f"\n{holder}, {mode}: {counted} counted, lost {saved.losses()}, {saved.messages()}")
     return saved, counted
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize("mode", ["graph", "node", "auto"])
 def test_the_buffers_are_used_again(launch, program, mode):
     saved, counted = replay(launch, program, "none", mode)
     assert (counted, saved.losses(), saved.messages()) == (RECORDS, {}, [])
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize("holder", ["here", "elsewhere"])
 @pytest.mark.parametrize("mode", ["graph", "node"])
 def test_an_endless_kernel_loses_no_record_in_silence(launch, program, holder, mode):
     saved, counted = replay(launch, program, holder, mode)
     stopped = any("tracing stopped" in message for message in saved.messages())
-    assert stopped or counted + sum(saved.losses().values()) >= RECORDS
+    # What was dropped is learnt from a flush, which may outlast the wait at exit.
+    assert stopped or ((holder, mode) == ("here", "node") and saved.losses()["unflushed"])
+    assert counted < RECORDS
 
 
-@pytest.mark.alone
 def test_counting_goes_on_after_records_were_dropped(launch, program):
     saved, counted = replay(launch, program, "here", "node", held=1_500_000)
     assert 0 < saved.losses()["dropped"] == RECORDS - counted < 1_000_000

@@ -1,6 +1,6 @@
 // Makes more records than CUPTI's buffers on the GPU hold, and prints how many kernels ran.
 // With "here" or "elsewhere", that thread first launches a kernel that outlasts HELD replays.
-// Usage: many_records none|here|elsewhere NODES REPLAYS HELD
+// Usage: many_records none|here|elsewhere NODES REPLAYS HELD EAGER_AFTER_EACH
 #include "common.cuh"
 
 #include <string>
@@ -23,6 +23,7 @@ int main(int, char **argv)
 {
     std::string holder = argv[1];
     int nodes = atoi(argv[2]), replays = atoi(argv[3]), held_replays = atoi(argv[4]), *released;
+    int eager = atoi(argv[5]);
     unsigned *counted, result;
     cudaStream_t stream = new_stream(), beside = new_stream();
     CHECK(cudaMallocHost(&released, sizeof(*released)));
@@ -42,6 +43,8 @@ int main(int, char **argv)
     bool held = false;
     for (int i = 1; i <= replays; i++) {
         CHECK(cudaGraphLaunch(executable, stream));
+        for (int launch = 0; launch < eager; launch++)
+            count<<<1, 1, 0, stream>>>(counted);
         if (i % 500 == 0)
             CHECK(cudaStreamSynchronize(stream));
         if (i == held_replays) {
