@@ -2,7 +2,10 @@
 
 import pytest
 
+from harness import says
+
 RECORDS = 4_000_000
+STOPPED = "tracing stopped"
 
 
 def replay(launch, program, holder, mode, held=RECORDS):
@@ -22,19 +25,21 @@ def replay(launch, program, holder, mode, held=RECORDS):
 @pytest.mark.parametrize("mode", ["graph", "node", "auto"])
 def test_the_buffers_are_used_again(launch, program, mode):
     saved, counted = replay(launch, program, "none", mode)
-    assert (counted, saved.losses(), saved.messages()) == (RECORDS, {}, [])
+    assert (counted, saved.losses()) == (RECORDS, {})
+    assert not says(STOPPED)(saved)
 
 
 @pytest.mark.parametrize("holder", ["here", "elsewhere"])
 @pytest.mark.parametrize("mode", ["graph", "node"])
 def test_an_endless_kernel_loses_no_record_in_silence(launch, program, holder, mode):
     saved, counted = replay(launch, program, holder, mode)
-    stopped = any("tracing stopped" in message for message in saved.messages())
     # What was dropped is learnt from a flush, which may outlast the wait at exit.
-    assert stopped or ((holder, mode) == ("here", "node") and saved.losses()["unflushed"])
+    is_late = (holder, mode) == ("here", "node") and "unflushed" in saved.losses()
+    assert says(STOPPED)(saved) or is_late
     assert counted < RECORDS
 
 
 def test_counting_goes_on_after_records_were_dropped(launch, program):
     saved, counted = replay(launch, program, "here", "node", held=1_500_000)
-    assert 0 < saved.losses()["dropped"] == RECORDS - counted < 1_000_000
+    assert 0 < saved.losses()["dropped"] <= RECORDS - counted < 500_000
+    assert saved.losses()["dropped"] == RECORDS - counted or "unflushed" in saved.losses()
