@@ -94,6 +94,16 @@ static struct steady without_copies(const struct summary *summary)
     return steady;
 }
 
+/* The gaps may be of our own making. */
+static void admit_node_tracing(const struct summary *summary, struct text *evidence)
+{
+    const char *mode = summary->mode ? summary->mode : "";
+    if (evidence->length &&
+        (strcmp(mode, "node") == 0 || (strcmp(mode, "auto") == 0 && summary->graphs.calls > 0)))
+        text_printf(evidence,
+                    " In %s mode each replay of a graph adds a gap, so check in graph mode.", mode);
+}
+
 static void find_launch_bound(const struct summary *summary, struct text *evidence)
 {
     double tiny_ns = 0, tiny_calls = 0, calls = summary->graphs.calls;
@@ -129,6 +139,7 @@ static void find_launch_bound(const struct summary *summary, struct text *eviden
         text_printf(evidence, " %s of them take under %s; the commonest is %.80s.",
                     as_percent(tiny_calls / calls).text, as_time(TINY_KERNEL_NS).text,
                     row_label(commonest));
+    admit_node_tracing(summary, evidence);
 }
 
 static void find_idle_gaps(const struct summary *summary, struct text *evidence)
@@ -141,6 +152,7 @@ static void find_idle_gaps(const struct summary *summary, struct text *evidence)
                     "copies and start-up.",
                     as_percent(idle).text, as_count(steady.gaps.long_count).text,
                     as_time(steady.gaps.long_ns / steady.gaps.long_count).text);
+    admit_node_tracing(summary, evidence);
 }
 
 static void find_pageable_copies(const struct summary *summary, struct text *evidence)

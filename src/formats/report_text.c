@@ -237,12 +237,12 @@ static void add_kernels(struct page *page)
     for (size_t i = 0; i < labels.count; i++) {
         add_timings(page, rows_at(kernels, i));
         column_end_label(page->out, page->width, labels.items[i], &labels);
-        in_graphs |= rows_at(kernels, i)->in_graphs_ns > 0;
+        in_graphs |= rows_at(kernels, i)->in_graphs_ns > 0 && rows_at(kernels, i)->estimated;
     }
     add_rest(page, kernels);
     if (in_graphs)
         text_add(page->out,
-                 "~ Kernels inside graphs are scaled up from the replays that were traced.\n");
+                 "~ Kernels inside graphs are scaled from the replays that were traced.\n");
     list_clear(&labels);
 }
 

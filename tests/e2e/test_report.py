@@ -112,6 +112,29 @@ def test_kernels_in_graphs_are_scaled_by_replays(build):
     ]
 
 
+@pytest.mark.parametrize(("traced", "scaled"), [(10, True), (1000, False)])
+def test_scaling_is_explained_only_where_there_is_some(traced, scaled):
+    inside = {"abc": (traced, [frame(GEMM, traced, 600 * US)])}
+    shown = Document().process([], [frame("abc", 1000, 1 * MS)], inside=inside).shown()
+    assert ("~" in shown, "scaled from the replays" in shown) == (scaled, scaled)
+
+
+@pytest.mark.parametrize("gap", [200 * US, 500 * US])
+@pytest.mark.parametrize("mode", ["graph", "node", "auto"])
+def test_a_finding_admits_that_tracing_nodes_makes_gaps(mode, gap):
+    work = [frame(GEMM, 5000, 600 * US)]
+    document = Document().process(
+        kernels=work if mode == "node" else [],
+        graphs=[] if mode == "node" else [frame("abc", 5000, 600 * US)],
+        gaps={gap: 5000},
+        mode=int(mode == "node"),
+        inside={"abc": (5000, work)} if mode == "auto" else {},
+    )
+    evidence = document.report()["findings"][0]["evidence"]
+    assert "The GPU idles" in evidence
+    assert (f"In {mode} mode each replay" in evidence) == (mode != "graph")
+
+
 def test_top_limits_the_rows_and_sums_the_rest():
     document = Document().process([frame(f"k{i}", 1, i * MS) for i in range(1, 5)])
     assert [row["name"] for row in document.report("--top", 2)["kernels"]] == ["k4", "k3"]
