@@ -16,7 +16,11 @@ FAKES = setups.BUILD / "fakes/cuda"
 SETUP = setups.Setup(
     "stand-ins", setups.GRAPH.launcher, (("GRAPHSIGNAL_CUPTI_PATH", str(FAKES / "libcupti.so.13")),)
 )
-RECORDS = 20_000_000
+# The speed of a shared machine drifts, so what is compared is measured in turns.
+TURNS = 31
+RECORDS = 2_000_000
+PROCESSES = 8
+KERNELS = (2000, 20000)
 NAME_LENGTH = 200
 
 
@@ -28,45 +32,54 @@ def run_line(worker: Worker, line: str) -> float:
     return time.perf_counter() - began
 
 
-def seconds_for_records(setup: setups.Setup, folder: Path) -> float:
-    core = str(max(os.sched_getaffinity(0)))
-    worker = Worker(setup, ["taskset", "-c", core, str(FAKES / "cuda-script")], folder)
+def stop(workers: list[Worker]) -> None:
+    for worker in workers:
+        worker.dismiss()
+        worker.process.wait()
+
+
+def record_rates(folder: Path) -> tuple[float, float]:
+    """Millions a second through the library alone, and with the stand-ins' own work."""
+    floor = setups.Setup("floor", variables=(*SETUP.variables, setups.INJECT_FLOOR))
+    command = ["taskset", "-c", str(max(os.sched_getaffinity(0))), str(FAKES / "cuda-script")]
+    workers = [Worker(setup, command, folder) for setup in (SETUP, floor)]
     work = f"kernel k distinct=100 length={NAME_LENGTH} count={RECORDS // 100}"
-    seconds = min(run_line(worker, work) for _ in range(3))
-    worker.dismiss()
-    worker.process.wait()
-    return seconds
+    turns = [[run_line(worker, work) for worker in workers] for _ in range(TURNS)]
+    stop(workers)
+    own = median(ours - theirs for ours, theirs in turns)
+    return RECORDS / own / 1e6, RECORDS / median(ours for ours, _ in turns) / 1e6
 
 
-def signals_ms(processes: int, kernels: int, folder: Path) -> float:
-    work = f"spawn {processes} {{ kernel k distinct={kernels} length={NAME_LENGTH} }}"
+def with_kernels(kernels: int, folder: Path) -> Worker:
     worker = Worker(SETUP, [str(FAKES / "cuda-script")], folder)
-    run_line(worker, work)
-    if len(footprint.frames(worker, "cuda_kernels_nanoseconds")) != processes * kernels:
+    run_line(worker, f"spawn {PROCESSES} {{ kernel k distinct={kernels} length={NAME_LENGTH} }}")
+    if len(footprint.frames(worker, "cuda_kernels_nanoseconds")) != PROCESSES * kernels:
         raise RuntimeError("/signals lacks some of the kernels")
-    times = []
-    for _ in range(11):
-        began = time.perf_counter()
-        footprint.drain_signals(worker)
-        times.append(time.perf_counter() - began)
-    worker.dismiss()
-    worker.process.wait()
-    return 1000 * median(times)
+    return worker
+
+
+def signals_ms(worker: Worker) -> float:
+    began = time.perf_counter()
+    footprint.drain_signals(worker)
+    return 1000 * (time.perf_counter() - began)
+
+
+def add_signals(table: Table, folder: Path) -> None:
+    workers = [with_kernels(kernels, folder) for kernels in KERNELS]
+    turns = [[signals_ms(worker) for worker in workers] for _ in range(TURNS)]
+    stop(workers)
+    for kernels, times in zip(KERNELS, zip(*turns, strict=True), strict=True):
+        row = f"`/signals` for {PROCESSES} processes of {kernels:,} kernels each"
+        table.put(row, "Result", f"{median(times):.0f} ms")
+    table.put("The second over the first", "Result", f"{median(b / a for a, b in turns):.1f}")
 
 
 def main() -> None:
     table = Table(f"On the stand-ins, with names of {NAME_LENGTH} characters")
-    floor = setups.Setup("floor", variables=(*SETUP.variables, setups.INJECT_FLOOR))
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        ours, theirs = (seconds_for_records(setup, folder) for setup in (SETUP, floor))
-        rates = (
-            f"{RECORDS / (ours - theirs) / 1e6:.0f} ({RECORDS / ours / 1e6:.1f} with the stand-ins)"
-        )
+        rates = "{:.0f} ({:.1f} with the stand-ins)".format(*record_rates(Path(name)))
         table.put("Million records a second through the library, on one core", "Result", rates)
-        for kernels in (2000, 20000):
-            row = f"`/signals` for 8 processes of {kernels:,} kernels each"
-            table.put(row, "Result", f"{signals_ms(8, kernels, folder):.0f} ms")
+        add_signals(table, Path(name))
     for line in subprocess.check_output(setups.BUILD / "bench/probe_cost", text=True).splitlines():
         what, nanoseconds = line.split(":")
         table.put(f"`{what}`, uncontended", "Result", f"{float(nanoseconds):.1f} ns")

@@ -354,22 +354,15 @@ int comparison_make(struct comparison *comparison, const struct store stores[SID
     return err;
 }
 
-static void clear_changes(struct list *changes)
-{
-    for (size_t i = 0; i < changes->count; i++)
-        free(changes->items[i]);
-    list_clear(changes);
-}
-
 void comparison_clear(struct comparison *comparison)
 {
-    clear_changes(&comparison->categories);
-    clear_changes(&comparison->kernels);
-    clear_changes(&comparison->graphs);
-    clear_changes(&comparison->copies);
-    clear_changes(&comparison->ranges_on_gpu);
-    clear_changes(&comparison->ranges_on_host);
-    clear_changes(&comparison->probes);
+    list_free_all(&comparison->categories);
+    list_free_all(&comparison->kernels);
+    list_free_all(&comparison->graphs);
+    list_free_all(&comparison->copies);
+    list_free_all(&comparison->ranges_on_gpu);
+    list_free_all(&comparison->ranges_on_host);
+    list_free_all(&comparison->probes);
     for (size_t i = 0; i < comparison->caveat_count; i++)
         text_clear(&comparison->caveats[i].message);
     summary_clear(&comparison->runs[BEFORE]);

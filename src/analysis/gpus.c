@@ -152,13 +152,6 @@ int gpus_find(const struct store *store, struct list *gpus)
     return err;
 }
 
-void gpus_clear(struct list *gpus)
-{
-    for (size_t i = 0; i < gpus->count; i++)
-        free(gpus->items[i]);
-    list_clear(gpus);
-}
-
 double gpu_busy_share(const struct gpu *gpu)
 {
     return ratio(gpu->busy_ns, gpu->span_ns);

@@ -46,7 +46,6 @@ struct gpu {
 
 /* Fills an empty list with GPUs that point into the store. Returns 0 or -ENOMEM. */
 int gpus_find(const struct store *store, struct list *gpus);
-void gpus_clear(struct list *gpus);
 
 double gpu_busy_share(const struct gpu *gpu);
 enum metric reading_metric(enum reading reading);

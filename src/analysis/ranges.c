@@ -67,9 +67,7 @@ int ranges_find(const struct store *store, struct ranges *ranges)
 
 void ranges_clear(struct ranges *ranges)
 {
-    for (size_t i = 0; i < ranges->ranked.count; i++)
-        free(ranges->ranked.items[i]);
-    list_clear(&ranges->ranked);
+    list_free_all(&ranges->ranked);
     rows_clear(&ranges->host);
     rows_clear(&ranges->work);
     rows_clear(&ranges->gpu);

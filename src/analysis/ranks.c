@@ -41,7 +41,7 @@ static bool may_hold_collectives(const struct frame *graph)
 static double collectives_in_graphs(const struct store *store, const struct series *graphs,
                                     const struct rows *kernels, double gpu_ns)
 {
-    /* Graphs that ran a few times in the warm-up are never opened, and change nothing. */
+    /* Graphs that ran only a few times, as in a warm-up, change nothing. */
     const double negligible_ns = 0.02 * gpu_ns;
     double ns = 0, hidden_ns = 0;
     struct tags tags = { 0 };
@@ -102,11 +102,4 @@ int ranks_find(const struct store *store, const struct rows *kernels, struct lis
     }
     list_sort(ranks, compare_ranks);
     return 0;
-}
-
-void ranks_clear(struct list *ranks)
-{
-    for (size_t i = 0; i < ranks->count; i++)
-        free(ranks->items[i]);
-    list_clear(ranks);
 }

@@ -16,6 +16,5 @@ struct rank {
 
 /* `kernels` are the store's, described. Fills an empty list. Returns 0 or -ENOMEM. */
 int ranks_find(const struct store *store, const struct rows *kernels, struct list *ranks);
-void ranks_clear(struct list *ranks);
 
 #endif

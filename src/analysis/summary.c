@@ -174,8 +174,8 @@ void summary_clear(struct summary *summary)
     rows_clear(&summary->waits);
     ranges_clear(&summary->ranges);
     probes_clear(&summary->probes);
-    gpus_clear(&summary->gpus);
-    ranks_clear(&summary->ranks);
+    list_free_all(&summary->gpus);
+    list_free_all(&summary->ranks);
     list_clear(&summary->open_waits);
     list_clear(&summary->losses);
 }

@@ -65,3 +65,10 @@ void list_clear(struct list *list)
     free(list->items);
     *list = (struct list){ 0 };
 }
+
+void list_free_all(struct list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    list_clear(list);
+}

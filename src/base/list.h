@@ -19,5 +19,7 @@ void list_remove(struct list *list, const void *item);
 /* `compare` gets two items, not pointers to them. */
 void list_sort(struct list *list, int (*compare)(const void *, const void *));
 void list_clear(struct list *list);
+/* Also calls free() on each item. */
+void list_free_all(struct list *list);
 
 #endif

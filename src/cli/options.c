@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -10,7 +11,7 @@
 #include <string.h>
 
 #define LONGEST_WORD 40
-#define LONGEST_DURATION_NS 1e18
+#define LONGEST_DURATION_NS (NS_PER_S * NS_PER_S)
 
 static size_t edit_distance(const char *typed, const char *known)
 {
@@ -167,49 +168,18 @@ bool option_to_u64(const struct option_value *value, uint64_t smallest, uint64_t
     return false;
 }
 
-/* Returns what follows a plain decimal number, or NULL if there is none. */
-static const char *read_decimal(const char *text, double *number)
-{
-    char *end;
-    *number = strtod(text, &end);
-    return end != text && end == text + strspn(text, "0123456789.") ? end : NULL;
-}
-
 bool option_to_duration(const struct option_value *value, uint64_t *ns)
 {
-    static const struct {
-        const char *name;
-        uint64_t ns;
-    } units[] = { { "", NS_PER_S },
-                  { "ms", NS_PER_MS },
-                  { "s", NS_PER_S },
-                  { "m", 60 * NS_PER_S },
-                  { "h", 3600 * NS_PER_S } };
-    if (!value->text)
+    if (!value->text || quantity_read_duration(value->text, LONGEST_DURATION_NS, ns))
         return true;
-    double number;
-    const char *unit = read_decimal(value->text, &number);
-    for (size_t i = 0; unit && i < COUNT_OF(units); i++) {
-        double product = number * (double)units[i].ns;
-        if (strcmp(unit, units[i].name) == 0 && product >= 1 && product <= LONGEST_DURATION_NS) {
-            *ns = (uint64_t)product;
-            return true;
-        }
-    }
     log_message("%s must be a duration such as 30s or 2m, not '%s'", value->origin, value->text);
     return false;
 }
 
 bool option_to_share(const struct option_value *value, double *share)
 {
-    if (!value->text)
+    if (!value->text || quantity_read_share(value->text, share))
         return true;
-    double percent;
-    const char *sign = read_decimal(value->text, &percent);
-    if (sign && (!sign[0] || strcmp(sign, "%") == 0)) {
-        *share = percent / 100;
-        return true;
-    }
     log_message("%s must be a percentage such as 5, not '%s'", value->origin, value->text);
     return false;
 }

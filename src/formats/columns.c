@@ -142,3 +142,9 @@ void graph_label_add(struct text *out, const struct row *graph)
     text_add(out, contents.ranked.count > NODES_NAMED ? ", " ELLIPSIS : "");
     rows_clear(&contents);
 }
+
+const char *tag_or_dash(const struct tags *tags, const char *key)
+{
+    const char *value = tags_get(tags, key);
+    return value ? value : "-";
+}

@@ -4,6 +4,7 @@
 
 #include "analysis/rows.h"
 #include "base/text.h"
+#include "store/tags.h"
 
 /* Pads to `width` characters, on the right if it is negative, and adds a space. */
 void column_add(struct text *out, int width, const char *string);
@@ -20,5 +21,7 @@ void column_end_path(struct text *out, size_t width, const char *path);
 void paragraph_add(struct text *out, size_t width, const char *lead, const char *string);
 /* Adds a graph's name and what it holds. */
 void graph_label_add(struct text *out, const struct row *graph);
+/* The value of a tag, for a cell. */
+const char *tag_or_dash(const struct tags *tags, const char *key);
 
 #endif

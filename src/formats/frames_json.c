@@ -121,7 +121,5 @@ static void put_frames(struct text *out, const char *key, const struct profile *
 void frames_json_put(struct text *out, const struct series *series,
                      const struct frames_style *style)
 {
-    bool kernels = series_is(series, M_cuda_kernels_nanoseconds) ||
-                   series_is(series, M_cuda_graph_kernels_nanoseconds);
-    put_frames(out, "frames", &series->profile, kernels, style);
+    put_frames(out, "frames", &series->profile, series_holds_kernels(series), style);
 }

@@ -96,12 +96,6 @@ static void add_histogram(struct group *group, const struct text *labels,
     }
 }
 
-static bool holds_kernels(const struct series *series)
-{
-    return series_is(series, M_cuda_kernels_nanoseconds) ||
-           series_is(series, M_cuda_graph_kernels_nanoseconds);
-}
-
 static const char *frame_label(const struct series *series)
 {
     return series_is(series, M_cuda_graphs_nanoseconds) ? "graph" : "frame";
@@ -112,7 +106,7 @@ static void add_frame(struct writer *writer, struct group *group, const struct s
 {
     struct text all = copy_of(labels);
     const struct symbol *symbol = NULL;
-    if (!holds_kernels(series)) {
+    if (!series_holds_kernels(series)) {
         prometheus_add_label(&all, frame_label(series), frame->name);
     } else if ((symbol = symbol_cache_get(writer->symbols, frame->name))) {
         prometheus_add_label(&all, "kernel", symbol->function);
@@ -149,7 +143,7 @@ static void add_profile(struct writer *writer, struct group *group, const struct
 
 static void add_series(struct writer *writer, struct group *group, const struct series *series)
 {
-    const char *const *reserved = holds_kernels(series)
+    const char *const *reserved = series_holds_kernels(series)
                                       ? WORDS("kernel", "symbol", "category", "library")
                                   : series->type == METRIC_PROFILE   ? WORDS(frame_label(series))
                                   : series->type == METRIC_HISTOGRAM ? WORDS("le")

@@ -302,12 +302,6 @@ static void add_copies(struct page *page)
         add_transfer(page, rows_at(memsets, i), "memset", rows_at(memsets, i)->name);
 }
 
-static const char *tag_or_dash(const struct tags *tags, const char *key)
-{
-    const char *value = tags_get(tags, key);
-    return value ? value : "-";
-}
-
 static void add_waits(struct page *page)
 {
     const struct summary *summary = page->summary;

@@ -239,13 +239,6 @@ size_t trace_bytes(const struct trace *trace)
     return trace->bytes;
 }
 
-static void free_items(struct list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        free(list->items[i]);
-    list_clear(list);
-}
-
 void trace_close(struct trace *trace)
 {
     if (!trace)
@@ -253,8 +246,8 @@ void trace_close(struct trace *trace)
     for (size_t i = 0; i < trace->label_count; i++)
         text_clear(&trace->labels[i]);
     free(trace->labels);
-    free_items(&trace->chunks);
-    free_items(&trace->tracks);
+    list_free_all(&trace->chunks);
+    list_free_all(&trace->tracks);
     table_clear(&trace->tracks_by_key);
     symbol_cache_clear(&trace->symbols);
     free(trace);

@@ -1,5 +1,6 @@
 #include "sidecar/query.h"
 
+#include "base/quantity.h"
 #include "store/history.h"
 
 #include <event2/http.h>
@@ -10,36 +11,14 @@
 
 #define DURATION "a duration such as 30s or 2m, up to 10m"
 
-static bool read_duration(const char *value, uint64_t *out)
-{
-    static const struct {
-        const char *name;
-        uint64_t ns;
-    } units[] = {
-        { "", NS_PER_S }, { "ms", NS_PER_MS }, { "s", NS_PER_S }, { "m", 60 * NS_PER_S }
-    };
-    char *unit;
-    double number = strtod(value, &unit);
-    if (unit != value + strspn(value, "0123456789."))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        double ns = number * (double)units[i].ns;
-        if (strcmp(unit, units[i].name) == 0 && ns >= 1 && ns <= (double)HISTORY_NS) {
-            *out = (uint64_t)ns;
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool read_window(const char *value, struct query *query)
 {
-    return read_duration(value, &query->window_ns);
+    return quantity_read_duration(value, HISTORY_NS, &query->window_ns);
 }
 
 static bool read_last(const char *value, struct query *query)
 {
-    return read_duration(value, &query->last_ns);
+    return quantity_read_duration(value, HISTORY_NS, &query->last_ns);
 }
 
 static bool read_name(const char *value, struct query *query)

@@ -170,8 +170,7 @@ void sidecar_run(const struct run *run)
 {
     struct sidecar sidecar = { .run = run };
     raise_descriptor_limit();
-    /* History's moments grow slowly, and on the heap each would leave a hole too small for the
-     * next. */
+    /* History's moments grow, and on the heap each would leave a hole too small for the next. */
     mallopt(M_MMAP_THRESHOLD, 64 << 10);
     int err = open_parts(&sidecar);
     if (err || (err = serve(&sidecar))) {

@@ -91,8 +91,6 @@ int history_window(const struct history *history, const struct store *store, uin
 
 void history_clear(struct history *history)
 {
-    for (size_t i = 0; i < history->moments.count; i++)
-        free(history->moments.items[i]);
-    list_clear(&history->moments);
+    list_free_all(&history->moments);
     history->bytes = 0;
 }

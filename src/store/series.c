@@ -113,6 +113,12 @@ bool series_is(const struct series *series, enum metric metric)
            strcmp(series->name, metric_infos[metric].name) == 0;
 }
 
+bool series_holds_kernels(const struct series *series)
+{
+    return series_is(series, M_cuda_kernels_nanoseconds) ||
+           series_is(series, M_cuda_graph_kernels_nanoseconds);
+}
+
 void series_remove_if(struct series_set *set,
                       bool (*matches)(const struct series *series, const void *context),
                       const void *context)

@@ -54,6 +54,8 @@ void series_add_number(struct series *series, long double value);
 void series_add_all(struct series *series, const struct series *more);
 
 bool series_is(const struct series *series, enum metric metric);
+/* Whether its frames are named by kernel symbols. */
+bool series_holds_kernels(const struct series *series);
 void series_remove_if(struct series_set *set,
                       bool (*matches)(const struct series *series, const void *context),
                       const void *context);

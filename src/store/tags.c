@@ -112,8 +112,6 @@ void tags_add_identity(const struct tags *tags, struct text *text)
 
 void tags_clear(struct tags *tags)
 {
-    for (size_t i = 0; i < tags->pairs.count; i++)
-        free(tags->pairs.items[i]);
-    list_clear(&tags->pairs);
+    list_free_all(&tags->pairs);
     tags->failed = false;
 }

@@ -231,9 +231,7 @@ void check_cupti(struct examination *examination)
         run_trial(examination, &libraries);
     if (how.length)
         diagnose(examination, VERDICT_OK, NULL, "%s", how.data);
-    for (size_t i = 0; i < libraries.count; i++)
-        free(libraries.items[i]);
-    list_clear(&libraries);
+    list_free_all(&libraries);
     text_clear(&how);
 }
 

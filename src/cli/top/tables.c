@@ -24,18 +24,12 @@ static const struct {
     [TAB_PROBES] = { "", PROBE_TABLE_HEADING },
 };
 
-static const char *tag_or_dash(const struct series *series, const char *key)
-{
-    const char *value = tags_get(&series->tags, key);
-    return value ? value : "-";
-}
-
 static void add_threads(struct rows *threads, const struct series *series)
 {
     for (size_t i = 0; i < series->profile.frames.count; i++) {
         const struct frame *frame = series->profile.frames.items[i];
         struct text name = { 0 };
-        text_printf(&name, "%s %s", tag_or_dash(series, TAG_PID), frame->name);
+        text_printf(&name, "%s %s", tag_or_dash(&series->tags, TAG_PID), frame->name);
         rows_add(threads,
                  &(struct frame){
                      .name = text_string(&name), .value = frame->value, .samples = frame->samples },
@@ -196,7 +190,7 @@ void details_write(const struct watch *watch, enum tab tab, const char *name, si
                                         : NULL;
         if (!frame)
             continue;
-        write_totals(tag_or_dash(series, TAG_PID),
+        write_totals(tag_or_dash(&series->tags, TAG_PID),
                      in_graph ? "in the traced replays of a graph" : "", frame, width, out);
         all.value += frame->value;
         all.samples += frame->samples;

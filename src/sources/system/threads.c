@@ -147,8 +147,6 @@ void threads_sample(struct threads *threads, pid_t pid, const struct tags *tags,
 
 void threads_clear(struct threads *threads)
 {
-    for (size_t i = 0; i < threads->all.count; i++)
-        free(threads->all.items[i]);
-    list_clear(&threads->all);
+    list_free_all(&threads->all);
     table_clear(&threads->by_id);
 }
