@@ -79,7 +79,7 @@ toolkit_has_headers || nvidia_packages headers
 case $1 in
 build) ;;
 test)
-    system_packages libcmocka-dev binutils util-linux clang libclang-rt-dev
+    system_packages libcmocka-dev binutils util-linux g++ clang libclang-rt-dev
     # Ubuntu has Chromium only as a snap; the tests of the page skip without it.
     grep -qsx ID=ubuntu /etc/os-release || system_packages chromium
     python_packages test
