@@ -77,12 +77,20 @@ def test_records_that_find_no_buffer_are_counted(cuda):
     assert saved.losses() == {"dropped": 2000000 - saved.kernels()["add"]}
 
 
-def test_an_old_cupti_that_keeps_buffers_is_turned_off_and_never_declined(cuda):
+@pytest.mark.parametrize(
+    ("mode", "work"),
+    [
+        ("node", "kernel add count=10000"),
+        ("graph", "kernel add count=10000"),
+        ("graph", "replay 0 count=40000"),
+    ],
+)
+def test_an_old_cupti_that_keeps_buffers_is_turned_off_and_never_declined(cuda, mode, work):
     run = cuda(
-        "init ; fault keep-buffers",
-        f"repeat {FLOOD // 10000} {{ kernel add count=10000 ; sleep 8 }}",
+        "graph 0 { kernel inside } ; fault keep-buffers",
+        f"repeat {FLOOD // 10000} {{ {work} ; sleep 8 }}",
         major=12,
-        options=["--cuda-graph-trace=node"],
+        options=["--cuda-graph-trace", mode],
         env={"FAKE_CUPTI_VERSION": "26"},
     )
     assert says(STOPPED)(run.finish())

@@ -6,6 +6,7 @@ from harness import says
 
 RECORDS = 4_000_000
 STOPPED = "tracing stopped"
+LEAK = "CUPTI leaks host memory"
 
 
 def replay(launch, program, holder, mode, held=RECORDS):
@@ -25,8 +26,8 @@ def replay(launch, program, holder, mode, held=RECORDS):
 @pytest.mark.parametrize("mode", ["graph", "node", "auto"])
 def test_the_buffers_are_used_again(launch, program, mode):
     saved, counted = replay(launch, program, "none", mode)
-    assert (counted, saved.losses()) == (RECORDS, {})
-    assert not says(STOPPED)(saved)
+    unexpected = [message for message in saved.messages() if LEAK not in message]
+    assert (counted, saved.losses(), unexpected) == (RECORDS, {}, [])
 
 
 @pytest.mark.parametrize("holder", ["here", "elsewhere"])
