@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from paired import Worker
+from paired import Worker, dismiss
 from setups import Setup
 
 MIB = 1 << 20
@@ -74,8 +74,7 @@ def start_and_exit_ms(setup: Setup, command: list[str], folder: Path, runs: int)
         worker = Worker(setup, command, folder)
         worker.answer()
         ready = time.perf_counter()
-        worker.dismiss()
-        worker.process.wait()
+        dismiss([worker])
         starts.append(ready - began)
         exits.append(time.perf_counter() - ready)
     return [1000 * median(starts), 1000 * median(exits)]

@@ -9,7 +9,7 @@ from statistics import median
 
 import footprint
 import setups
-from paired import Worker
+from paired import Worker, dismiss
 from table import Table
 
 FAKES = setups.BUILD / "fakes/cuda"
@@ -32,12 +32,6 @@ def run_line(worker: Worker, line: str) -> float:
     return time.perf_counter() - began
 
 
-def stop(workers: list[Worker]) -> None:
-    for worker in workers:
-        worker.dismiss()
-        worker.process.wait()
-
-
 def record_rates(folder: Path) -> tuple[float, float]:
     """Millions a second through the library alone, and with the stand-ins' own work."""
     floor = setups.Setup("floor", variables=(*SETUP.variables, setups.INJECT_FLOOR))
@@ -45,7 +39,7 @@ def record_rates(folder: Path) -> tuple[float, float]:
     workers = [Worker(setup, command, folder) for setup in (SETUP, floor)]
     work = f"kernel k distinct=100 length={NAME_LENGTH} count={RECORDS // 100}"
     turns = [[run_line(worker, work) for worker in workers] for _ in range(TURNS)]
-    stop(workers)
+    dismiss(workers)
     own = median(ours - theirs for ours, theirs in turns)
     return RECORDS / own / 1e6, RECORDS / median(ours for ours, _ in turns) / 1e6
 
@@ -67,7 +61,7 @@ def signals_ms(worker: Worker) -> float:
 def add_signals(table: Table, folder: Path) -> None:
     workers = [with_kernels(kernels, folder) for kernels in KERNELS]
     turns = [[signals_ms(worker) for worker in workers] for _ in range(TURNS)]
-    stop(workers)
+    dismiss(workers)
     for kernels, times in zip(KERNELS, zip(*turns, strict=True), strict=True):
         row = f"`/signals` for {PROCESSES} processes of {kernels:,} kernels each"
         table.put(row, "Result", f"{median(times):.0f} ms")

@@ -82,9 +82,14 @@ class Worker:
         print(workload, steps, until_ns, file=self.process.stdin, flush=True)
         return self.answer()
 
-    def dismiss(self) -> None:
-        assert self.process.stdin
-        self.process.stdin.close()
+
+def dismiss(workers: list[Worker]) -> None:
+    """They end side by side."""
+    for worker in workers:
+        assert worker.process.stdin
+        worker.process.stdin.close()
+    for worker in workers:
+        worker.process.wait()
 
 
 class Workers:
@@ -100,11 +105,7 @@ class Workers:
         self.keep_only([])
 
     def keep_only(self, kept: list[Setup]) -> None:
-        leaving = [self.all.pop(setup) for setup in list(self.all) if setup not in kept]
-        for worker in leaving:
-            worker.dismiss()
-        for worker in leaving:
-            worker.process.wait()
+        dismiss([self.all.pop(setup) for setup in list(self.all) if setup not in kept])
 
     def take_turns(self, setups: list[Setup], workload: str, steps: int, seconds: float) -> Turns:
         turns: Turns = {setup: [] for setup in setups}

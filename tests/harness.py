@@ -72,6 +72,9 @@ class Signals(dict):
     def graphs(self, **tags):
         return self.samples("cuda_graphs_nanoseconds", **tags)
 
+    def opened_replays(self):
+        return sum(m["stats"]["replays"] for m in self.series("cuda_graph_kernels_nanoseconds"))
+
     def lost_detail(self):
         return self.number("graphsignal_lost_records", reason="detail")
 

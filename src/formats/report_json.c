@@ -255,7 +255,7 @@ static void put_engine(struct text *out, const struct summary *summary)
     static const char *const keys[LATENCY_COUNT] = { "first_token", "next_token", "request" };
     const struct engine *engine = &summary->engine;
     if (!engine->name) {
-        json_put_string(out, "engine", NULL);
+        json_put_null(out, "engine");
         return;
     }
     json_open(out, "engine", '{');

@@ -26,16 +26,12 @@ def obey(run, *words):
     return done.stderr
 
 
-def opened_replays(signals):
-    return sum(metric["stats"]["replays"] for metric in signals.series(INSIDE))
-
-
 @pytest.mark.sanitized
 def test_auto_counts_each_replay_once_and_shows_the_kernels_inside(cuda):
     script = [GRAPH, "kernel eager ; repeat 300 { replay 0 count=2 ; sleep 2 }"]
     saved = cuda(*script, options=AUTO).finish()
     ((name, replays),) = saved.graphs().items()
-    assert replays == opened_replays(saved) == 600
+    assert replays == saved.opened_replays() == 600
     assert saved.samples(INSIDE, graph=name) == {"big": 600, "small": 1200}
     assert saved.values(INSIDE, graph=name) == {"big": 600 * 3000, "small": 1200 * 1000}
     assert saved.values("cuda_graphs_nanoseconds")[name] >= 600 * 6000
@@ -77,7 +73,7 @@ def test_a_replay_with_a_node_of_unknown_time_is_not_counted(cuda):
 def test_a_replay_whose_nodes_fill_several_buffers_counts_once(cuda):
     saved = cuda("graph 0 { kernel node count=2000 }", "replay 0 count=5", options=AUTO).finish()
     assert list(saved.graphs().values()) == [5]
-    assert (opened_replays(saved), saved.samples(INSIDE)) == (5, {"node": 10000})
+    assert (saved.opened_replays(), saved.samples(INSIDE)) == (5, {"node": 10000})
 
 
 @pytest.mark.sanitized

@@ -40,7 +40,7 @@ def test_auto_counts_every_replay(stress):
     run = stress("--cuda-graph-trace=auto")
     time.sleep(3)
     saved, replays = finish(run)
-    opened = sum(m["stats"]["replays"] for m in saved.series("cuda_graph_kernels_nanoseconds"))
+    opened = saved.opened_replays()
     print(f"\n{replays} replays, {opened} with their kernels, lost {saved.losses()}")
     assert sum(saved.graphs().values()) == opened == replays
     assert saved.losses() == {}

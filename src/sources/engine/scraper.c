@@ -72,8 +72,15 @@ static void begin_notice(const struct scraper *scraper, const char *state, struc
                 metrics_path(scraper->target), scraper->address.port);
 }
 
-static void add_hint(const struct scraper *scraper, struct text *notice)
+static void describe_failure(const struct scraper *scraper, const struct reply *reply,
+                             struct text *notice)
 {
+    begin_notice(scraper, "missing", notice);
+    if (!reply->status) {
+        text_printf(notice, "%s.", reply->problem);
+        return;
+    }
+    text_printf(notice, "answered with status %d.", reply->status);
     if (scraper->target->kind)
         text_printf(notice, " %s", scraper->target->kind->hint);
 }
@@ -153,13 +160,7 @@ static void on_reply(void *context, const struct reply *reply)
         back_off(scraper, FAILING_PERIOD_MAX_NS);
     }
     if (reply->status != HTTP_OK)
-        begin_notice(scraper, "missing", &notice);
-    if (!reply->status) {
-        text_printf(&notice, "%s.", reply->problem);
-    } else if (reply->status != HTTP_OK) {
-        text_printf(&notice, "answered with status %d.", reply->status);
-        add_hint(scraper, &notice);
-    }
+        describe_failure(scraper, reply, &notice);
     set_notice(scraper, &notice);
 }
 
