@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import random
 import resource
 import signal
 import socket
@@ -50,8 +51,13 @@ def listening_socket():
 
 
 def free_port():
-    with listening_socket() as free:
-        return free.getsockname()[1]
+    """It stays free: the kernel hands out none this low, and no two pytest workers share one."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+    for port in random.sample(range(20000 + worker, 29000, workers), 20):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("no free port was found")
 
 
 def _stat(pid):
