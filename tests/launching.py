@@ -83,13 +83,20 @@ def children(parent):
     return {pid: name for pid, (name, state, of) in stats.items() if of == parent and state != "Z"}
 
 
+def _await_child(launcher, title):
+    def find():
+        return [pid for pid, name in children(launcher).items() if name.startswith(title)]
+
+    return wait_for(find, what=title)[0]
+
+
 def sidecar_of(launcher):
     """Waits for it. It is the last child to start, so the launcher is then complete."""
+    return _await_child(launcher, "graphsignal-s")
 
-    def find():
-        return [pid for pid, name in children(launcher).items() if name.startswith("graphsignal-s")]
 
-    return wait_for(find, what="the sidecar")[0]
+def witness_of(launcher):
+    return _await_child(launcher, "witness")
 
 
 def kill_sidecar(run):

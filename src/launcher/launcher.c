@@ -65,6 +65,14 @@ static bool reap(struct launcher *launcher, int *wait_status)
     return false;
 }
 
+static void pass_on(const siginfo_t *info, pid_t to)
+{
+    if (info->si_code == SI_QUEUE)
+        sigqueue(to, info->si_signo, info->si_value);
+    else
+        kill(to, info->si_signo);
+}
+
 static void forward(struct launcher *launcher, const siginfo_t *info)
 {
     pid_t workload = launcher->run.workload;
@@ -73,12 +81,15 @@ static void forward(struct launcher *launcher, const siginfo_t *info)
     if (from_user && info->si_pid &&
         (info->si_pid == getpid() || info->si_pid == launcher->witness.pid))
         return;
-    if (witness_also_got(&launcher->witness, info) && getpgid(workload) == getpgrp())
-        return;
-    if (info->si_code == SI_QUEUE)
-        sigqueue(workload, info->si_signo, info->si_value);
-    else
-        kill(workload, info->si_signo);
+    enum audience audience = witness_tell_audience(&launcher->witness, info);
+    if (from_user && info->si_pid == workload) {
+        /* It means its parent, which without us is ours. One outside our namespace reads as 0. */
+        pid_t parent = getppid();
+        if (audience == AUDIENCE_LAUNCHER && parent)
+            pass_on(info, parent);
+    } else if (audience != AUDIENCE_GROUP || getpgid(workload) != getpgrp()) {
+        pass_on(info, workload);
+    }
 }
 
 static int supervise(struct launcher *launcher)
@@ -150,19 +161,19 @@ int launcher_run(const struct settings *settings, sidecar_function *run_sidecar)
     signal(SIGPIPE, on_broken_pipe);
 
     console_open(&launcher.console, run);
-    int exit_status =
-        workload_start(settings->command, launcher.console.replacements, &run->workload);
+    int exit_status = workload_start(settings->command, launcher.console.replacements,
+                                     &launcher.witness, &run->workload);
     if (exit_status)
         return exit_status;
     /* A pipe that the workload closes must be closed for its reader too. */
     int kept[] = { run->http_socket,
                    run->channel_socket,
+                   launcher.witness.socket,
                    run->console[0].file,
                    run->console[1].file,
                    launcher.console.relays[0].socket,
                    launcher.console.relays[1].socket };
     fd_close_inherited(kept, COUNT_OF(kept), STDERR_FILENO);
-    witness_start(&launcher.witness, run->workload);
     sidecar_keeper_start(&launcher.keeper, run, run_sidecar);
 
     int wait_status = supervise(&launcher);

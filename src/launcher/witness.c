@@ -8,6 +8,7 @@
 #include "channel/channel.h"
 
 #include <errno.h>
+#include <stdbool.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,20 +25,30 @@ struct question {
     unsigned number;
     int signal;    /* 0: watch the process instead. */
     pid_t process; /* The signal's sender, or the one to watch. */
-    bool answer;
+    enum audience answer;
 };
 
-static bool got_signal(const struct question *question)
+/* Copies merge, and some are dropped, so a signal that we ever got may have been the group's. */
+static bool ever_got[NSIG];
+
+static bool take(const sigset_t *wanted, siginfo_t *info, struct timespec timeout)
+{
+    int number = sigtimedwait(wanted, info, &timeout);
+    if (number > 0)
+        ever_got[number] = true;
+    return number > 0;
+}
+
+static enum audience find_audience(const struct question *question)
 {
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, question->signal);
     siginfo_t info;
-    struct timespec grace = clock_timespec(GRACE_NS);
-    while (sigtimedwait(&only, &info, &grace) > 0)
+    while (take(&only, &info, clock_timespec(GRACE_NS)))
         if (info.si_pid == question->process)
-            return true;
-    return false;
+            return AUDIENCE_GROUP;
+    return ever_got[question->signal] ? AUDIENCE_UNKNOWN : AUDIENCE_LAUNCHER;
 }
 
 static bool is_stopped(pid_t pid)
@@ -64,7 +75,7 @@ static void copy_title(pid_t workload)
 static void drop_unclaimed(sigset_t *pending)
 {
     if (!is_stopped(getppid()))
-        while (sigtimedwait(pending, NULL, &(struct timespec){ 0 }) > 0)
+        while (take(pending, NULL, (struct timespec){ 0 }))
             continue;
     sigpending(pending);
 }
@@ -91,7 +102,7 @@ static _Noreturn void serve(int socket, pid_t workload)
             _exit(0);
         } else if (question.signal) {
             watched = 0;
-            question.answer = got_signal(&question);
+            question.answer = find_audience(&question);
             channel_send(socket, &question, sizeof(question), -1);
         } else {
             watched = question.process;
@@ -125,14 +136,16 @@ static bool is_from_terminal_to_group(const siginfo_t *info)
 }
 
 /* The witness gives up its copy of the signal, so that it cannot hide a later one. */
-static bool ask(struct witness *witness, const siginfo_t *info)
+static enum audience ask(struct witness *witness, const siginfo_t *info)
 {
-    struct question asked = { ++witness->questions, info->si_signo, info->si_pid, false }, reply;
+    struct question asked = { ++witness->questions, info->si_signo, info->si_pid,
+                              AUDIENCE_UNKNOWN };
+    struct question reply;
     if (channel_send(witness->socket, &asked, sizeof(asked), -1) == 0)
         while (channel_await(witness->socket, &reply, sizeof(reply), ANSWER_MS) == 0)
             if (reply.number == asked.number)
                 return reply.answer;
-    return false;
+    return AUDIENCE_UNKNOWN;
 }
 
 /*
@@ -146,16 +159,16 @@ static void drop_repeats(struct witness *witness, int number)
     sigaddset(&only, number);
     siginfo_t repeat;
     while (number < SIGRTMIN && sigtimedwait(&only, &repeat, &(struct timespec){ 0 }) > 0 &&
-           ask(witness, &repeat))
+           ask(witness, &repeat) == AUDIENCE_GROUP)
         continue;
 }
 
-bool witness_also_got(struct witness *witness, const siginfo_t *info)
+enum audience witness_tell_audience(struct witness *witness, const siginfo_t *info)
 {
-    if (!ask(witness, info))
-        return is_from_terminal_to_group(info);
-    drop_repeats(witness, info->si_signo);
-    return true;
+    enum audience audience = ask(witness, info);
+    if (audience == AUDIENCE_GROUP)
+        drop_repeats(witness, info->si_signo);
+    return is_from_terminal_to_group(info) ? AUDIENCE_GROUP : audience;
 }
 
 void witness_wake_us_with(struct witness *witness, pid_t workload)

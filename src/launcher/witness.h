@@ -11,7 +11,6 @@
 #define LAUNCHER_WITNESS_H
 
 #include <signal.h>
-#include <stdbool.h>
 
 struct witness {
     pid_t pid; /* 0: there is none. */
@@ -19,9 +18,15 @@ struct witness {
     unsigned questions;
 };
 
+enum audience {
+    AUDIENCE_UNKNOWN, /* The witness did not answer, or cannot be sure. */
+    AUDIENCE_LAUNCHER,
+    AUDIENCE_GROUP,
+};
+
 /* All signals must be blocked. */
 void witness_start(struct witness *witness, pid_t workload);
-bool witness_also_got(struct witness *witness, const siginfo_t *info);
+enum audience witness_tell_audience(struct witness *witness, const siginfo_t *info);
 /* Before we stop: continues us if the workload is continued or killed without its group. */
 void witness_wake_us_with(struct witness *witness, pid_t workload);
 void witness_stop(struct witness *witness);

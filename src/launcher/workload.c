@@ -70,7 +70,7 @@ static int execute(char **command)
     return err;
 }
 
-int workload_start(char **command, const int outputs[2], pid_t *pid)
+int workload_start(char **command, const int outputs[2], struct witness *witness, pid_t *pid)
 {
     sigset_t all, mask;
     sigfillset(&all);
@@ -78,7 +78,7 @@ int workload_start(char **command, const int outputs[2], pid_t *pid)
     /* With SIGCHLD ignored, the kernel would throw the command's status away. */
     void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
 
-    /* A successful exec closes the socket; a failed one sends the reason. */
+    /* We say when to go on. A successful exec closes the socket; a failed one sends the reason. */
     int sockets[2] = { -1, -1 };
     int err = -channel_pair(sockets);
     pid_t launcher = getpid();
@@ -87,7 +87,8 @@ int workload_start(char **command, const int outputs[2], pid_t *pid)
     if (!err && *pid == 0) {
         signal(SIGCHLD, on_child);
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-        if (getppid() != launcher)
+        close(sockets[0]);
+        if (read(sockets[1], &err, sizeof(err)) <= 0 || getppid() != launcher)
             raise(SIGTERM);
         for (int i = 0; i < 2; i++)
             if (outputs[i] >= 0)
@@ -98,8 +99,14 @@ int workload_start(char **command, const int outputs[2], pid_t *pid)
         _exit(NOT_FOUND);
     }
     fd_close(&sockets[1]);
-    if (!err && read(sockets[0], &err, sizeof(err)) > 0)
+    if (!err) {
+        witness_start(witness, *pid);
+        channel_send(sockets[0], &err, sizeof(err), -1);
+    }
+    if (!err && read(sockets[0], &err, sizeof(err)) > 0) {
         waitpid(*pid, NULL, 0);
+        witness_stop(witness);
+    }
     fd_close(&sockets[0]);
     if (!err)
         return 0;

@@ -117,6 +117,11 @@ def test_pid_1_reports_a_signal_as_a_shell_does(unshare, tmp_path):
     assert json.loads(output.read_text())["run"]["signal"] == signal.SIGSEGV
 
 
+def test_pid_1_has_no_parent_to_pass_a_signal_to(unshare):
+    done = run_to_end(*shell("kill -USR1 $PPID; sleep 0.2; echo on"), before=unshare)
+    assert (done.returncode, done.stdout) == (0, "on\n")
+
+
 def test_pid_1_forwards_signals_from_outside(unshare):
     words = [*unshare, BUILD / "bin/graphsignal-run", "--listen-port=0", *python(SIGNAL_PRINTER)]
     with subprocess.Popen(words, stdout=subprocess.PIPE, start_new_session=True) as outer:
