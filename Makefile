@@ -8,7 +8,7 @@ build = cmake -S . -B $(1) $(2) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGE
 	cmake --build $(1) -j $(JOBS) -- --no-print-directory -s
 TEST_OPTIONS := -DGRAPHSIGNAL_TESTS=ON -DGRAPHSIGNAL_WERROR=ON
 
-.PHONY: all setup demo dist test test-builds test-dist test-gpu bench bench-gpu soak lint format clean
+.PHONY: all setup demo dist test test-builds test-dist test-gpu bench bench-builds bench-gpu bench-close soak lint format clean
 
 all:
 	@command -v cmake >/dev/null || { echo 'cmake is missing. `make setup` installs it.' >&2; exit 1; }
@@ -54,11 +54,16 @@ bench:
 	@if tools/has-gpu.sh; then $(MAKE) --no-print-directory bench-gpu; \
 	else echo 'There is no NVIDIA GPU here, so the overhead tables are left out.'; fi
 
-bench-gpu: all
+bench-builds: all
 	@tools/setup.sh cuda
 	@test -d .deps/peer || python3 -m pip install -q --target .deps/peer -r tools/requirements/peer.txt
 	@tools/nvcc.sh bench/launch_loop.cu -o build/bench/launch_loop
+
+bench-gpu: bench-builds
 	@python3 bench/on_gpu.py
+
+bench-close: bench-builds
+	@python3 bench/close_targets.py
 
 soak:
 	@tools/setup.sh test

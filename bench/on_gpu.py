@@ -25,6 +25,7 @@ WORKLOADS = {
     "training": ("Training step", 3, 30),
     "launches": ("Launch loop", 2, 35),
 }
+IN_PYTORCH = [name for name in WORKLOADS if name != "launches"]
 # Pairs that are close, and so are compared with each other and not through bare.
 TARGETS = {
     (GRAPH, "graph"): setups.FLOOR,
@@ -65,7 +66,7 @@ def measure(workers: paired.Workers, rows: list[Setup], workload: str) -> None:
 
 def check_that_they_traced(workers: paired.Workers) -> None:
     for row in [GRAPH, AUTO, NODE, *PEERS]:
-        if footprint.frames(workers.all[row], "cuda_kernels_nanoseconds"):
+        if row not in workers.all or footprint.frames(workers.all[row], "cuda_kernels_nanoseconds"):
             continue
         if row not in PEERS:
             raise RuntimeError(f"{row.name} saw no kernels, so its figures mean nothing")
@@ -99,13 +100,12 @@ def measure_polling(workers: paired.Workers) -> None:
 
 
 def measure_pytorch(folder: Path) -> None:
-    names = [name for name in WORKLOADS if name != "launches"]
     rows = [*ROWS, setups.TORCH_PROFILER]
-    with paired.Workers(rows, setups.torch_worker(names), folder) as workers:
+    with paired.Workers(rows, setups.torch_worker(IN_PYTORCH), folder) as workers:
         helpers = {row: footprint.helpers_of(workers.all[row]) for row in ROWS if row.launcher}
         before = {row: footprint.cpu_seconds(pids) for row, pids in helpers.items()}
         began = time.monotonic()
-        for name in names:
+        for name in IN_PYTORCH:
             measure(workers, rows, name)
         record_memory(workers)
         for row, pids in helpers.items():
@@ -116,27 +116,30 @@ def measure_pytorch(folder: Path) -> None:
         measure_polling(workers)
 
 
-def measure_start_and_exit(launch_loop: list[str], folder: Path) -> None:
+def measure_start_and_exit(folder: Path) -> None:
     shell = ["sh", "-c", "echo @ $$; cat"]
-    for title, command in [("Start, exit ms", shell), ("With CUDA", launch_loop)]:
+    for title, command in [("Start, exit ms", shell), ("With CUDA", setups.LAUNCH_LOOP)]:
         bare = footprint.start_and_exit_ms(BARE, command, folder, STARTS)
         for row in [GRAPH, PAUSED, setups.PEER_GRAPH]:
             start, end = footprint.start_and_exit_ms(row, command, folder, STARTS)
             costs.put(row.name, title, f"{start - bare[0]:+.0f}, {end - bare[1]:+.0f}")
 
 
-def main() -> None:
-    began = time.monotonic()
+def print_gpu() -> None:
     query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
     print(subprocess.check_output(query, text=True).splitlines()[0], end="\n\n")
-    launch_loop = [str(setups.BUILD / "bench/launch_loop")]
+
+
+def main() -> None:
+    began = time.monotonic()
+    print_gpu()
     try:
         with tempfile.TemporaryDirectory() as name:
             measure_pytorch(Path(name))
-            with paired.Workers(ROWS, launch_loop, Path(name)) as workers:
+            with paired.Workers(ROWS, setups.LAUNCH_LOOP, Path(name)) as workers:
                 measure(workers, ROWS, "launches")
                 check_that_they_traced(workers)
-            measure_start_and_exit(launch_loop, Path(name))
+            measure_start_and_exit(Path(name))
     finally:
         print(added, tails, costs, *notes, sep="\n\n")
     print(f"\nThis took {time.monotonic() - began:.0f} s.")

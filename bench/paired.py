@@ -10,7 +10,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, median, stdev
 
 from setups import Setup
 
@@ -35,6 +35,15 @@ def median_estimate(values: list[float]) -> Estimate:
     ordered = sorted(values)
     rank = max(0, math.floor(len(ordered) / 2 - 0.98 * math.sqrt(len(ordered))) - 1)
     return Estimate(median(ordered), ordered[rank], ordered[-1 - rank])
+
+
+def mean_estimate(values: list[float]) -> Estimate:
+    """Student's interval, which is narrower than that of the median when there are few values."""
+    freedom = len(values) - 1
+    # Its quantile: a series in 1 / freedom, which is within 1% from 3 on.
+    series = sum(c / freedom**power for power, c in enumerate([1.96, 2.372, 2.823, 2.556, 1.59]))
+    half = {1: 12.706, 2: 4.303}.get(freedom, series) * stdev(values) / math.sqrt(len(values))
+    return Estimate(fmean(values), fmean(values) - half, fmean(values) + half)
 
 
 def added_time(turns: list[Burst], baseline: list[Burst]) -> Estimate:

@@ -48,6 +48,8 @@ PEER_GRAPH = peer("graph")
 PEER_NODE = peer("node")
 TORCH_PROFILER = Setup("torch.profiler", variables=(("BENCH_TORCH_PROFILER", "1"),))
 
+LAUNCH_LOOP = [str(BUILD / "bench/launch_loop")]
+
 
 def torch_worker(workloads: list[str]) -> list[str]:
     return [sys.executable, str(HERE / "torch_worker.py"), *workloads]

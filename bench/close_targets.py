@@ -1,0 +1,104 @@
+"""`make bench-close` on a GPU: the targets whose margins are too narrow for `make bench`.
+
+Two processes of one setup can differ for good by more than such a margin, however many turns they
+take. So each round starts fresh ones, and the interval is that of the rounds' mean.
+"""
+
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import on_gpu
+import paired
+import setups
+from setups import BARE, FLOOR, GRAPH, PAUSED, PEER_GRAPH, Setup
+from table import Table
+
+ROUNDS = max(2, round(8 * on_gpu.LENGTH))
+# The seconds of turns in a round.
+SECONDS = {"eager": 15, "graph": 3, "piecewise": 5, "training": 4, "launches": 8}
+
+
+@dataclass(frozen=True)
+class Target:
+    """`ours` adds at most `margin` points more than `scale` times what `other` adds."""
+
+    title: str
+    workload: str
+    ours: Setup
+    other: Setup
+    margin: float = 0
+    scale: float = 1
+
+    def excess(self, turns: paired.Turns) -> float:
+        """In points of the bare step."""
+        ours, other = (paired.added_time(turns[s], turns[BARE]) for s in (self.ours, self.other))
+        return ours.value - self.scale * other.value
+
+    def verdict(self, excess: paired.Estimate) -> str:
+        if excess.low > self.margin:
+            return "missed"
+        if excess.high <= self.margin:
+            return "met"
+        # No number of turns can show two equal things to be equal.
+        return "not told apart" if (self.margin, self.scale) == (0, 1) else "too close to call"
+
+
+TARGETS = [
+    Target("At most 0.4 of Graphsignal's added time", "eager", GRAPH, PEER_GRAPH, scale=0.4),
+    Target("No slower than Graphsignal", "graph", GRAPH, PEER_GRAPH),
+    Target("No slower than Graphsignal", "training", GRAPH, PEER_GRAPH),
+    Target("Within 2 points of the floor", "graph", GRAPH, FLOOR, margin=2),
+    Target("Within 2 points of the floor", "launches", GRAPH, FLOOR, margin=2),
+    Target("`--paused` is like bare", "piecewise", PAUSED, BARE),
+]
+
+
+def setups_of(targets: list[Target]) -> list[Setup]:
+    return list(dict.fromkeys([BARE, *(s for t in targets for s in (t.ours, t.other))]))
+
+
+def run_round(command: list[str], workloads: list[str], folder: Path) -> dict[Target, float]:
+    excesses: dict[Target, float] = {}
+    targets = [target for target in TARGETS if target.workload in workloads]
+    with paired.Workers(setups_of(targets), command, folder) as workers:
+        for workload in workloads:
+            chosen = [target for target in targets if target.workload == workload]
+            _, steps, _ = on_gpu.WORKLOADS[workload]
+            turns = workers.take_turns(setups_of(chosen), workload, steps, SECONDS[workload])
+            excesses |= {target: target.excess(turns) for target in chosen}
+        on_gpu.check_that_they_traced(workers)
+    return excesses
+
+
+def tabulate(rounds: list[dict[Target, float]]) -> Table:
+    table = Table(f"Close targets, over {len(rounds)} rounds of fresh processes")
+    for target in TARGETS:
+        excess = paired.mean_estimate([excesses[target] for excesses in rounds])
+        row = f"{on_gpu.WORKLOADS[target.workload][0]}: {target.title}"
+        table.put(row, "Excess, of the bare step", str(excess))
+        table.put(row, "Allowed", f"{target.margin:g}%")
+        table.put(row, "Verdict", target.verdict(excess))
+    return table
+
+
+def main() -> None:
+    on_gpu.print_gpu()
+    torch_worker = setups.torch_worker(on_gpu.IN_PYTORCH)
+    rounds: list[dict[Target, float]] = []
+    try:
+        with tempfile.TemporaryDirectory() as name:
+            while len(rounds) < ROUNDS:
+                rounds.append(
+                    run_round(torch_worker, on_gpu.IN_PYTORCH, Path(name))
+                    | run_round(setups.LAUNCH_LOOP, ["launches"], Path(name))
+                )
+                print(f"Round {len(rounds)} of {ROUNDS}", file=sys.stderr)
+    finally:
+        if len(rounds) >= 2:
+            print(tabulate(rounds), *dict.fromkeys(on_gpu.notes), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()

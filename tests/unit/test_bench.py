@@ -1,0 +1,37 @@
+"""The benchmark's arithmetic, on step times that are made up."""
+
+import close_targets
+import paired
+import pytest
+from setups import BARE, FLOOR, GRAPH, PAUSED, PEER_GRAPH
+
+
+@pytest.mark.parametrize(("count", "quantile"), [(2, 12.706), (4, 3.182), (8, 2.365), (30, 2.045)])
+def test_the_interval_of_a_mean_is_students(count, quantile):
+    estimate = paired.mean_estimate([4, 6] * (count // 2))
+    half = quantile / (count - 1) ** 0.5
+    assert estimate.value == 5
+    assert (5 - estimate.low, estimate.high - 5) == pytest.approx((half, half), rel=0.005)
+
+
+def verdicts(*rounds):
+    """A round gives each setup's step, which is the same in every workload."""
+    turns = [{setup: [[step]] * 9 for setup, step in steps.items()} for steps in rounds]
+    excesses = [{t: t.excess(one) for t in close_targets.TARGETS} for one in turns]
+    return [cells["Verdict"] for cells in close_targets.tabulate(excesses).rows.values()]
+
+
+def steps(ours, paused=1000):
+    return {BARE: 1000, FLOOR: 1190, GRAPH: ours, PEER_GRAPH: 1500, PAUSED: paused}
+
+
+def test_targets_are_met_and_missed_in_points_of_the_bare_step():
+    assert verdicts(*[steps(1199)] * 8) == ["met"] * 6
+    # 2.2 points over the floor, though only 1.8% slower than it.
+    assert verdicts(*[steps(1212, paused=1010)] * 8) == ["missed", "met", "met", *["missed"] * 3]
+
+
+def test_processes_that_differ_for_good_leave_a_target_open():
+    result = verdicts(*[steps(1170, paused=970), steps(1230, paused=1030)] * 4)
+    close = "too close to call"
+    assert result == [close, "met", "met", close, close, "not told apart"]
