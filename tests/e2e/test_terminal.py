@@ -13,7 +13,16 @@ import termios
 import pytest
 
 from harness import BUILD, wait_for
-from launching import SIGNAL_PRINTER, children, is_gone, is_stopped, python, shell, sidecar_of
+from launching import (
+    SIGNAL_PRINTER,
+    children,
+    is_gone,
+    is_stopped,
+    python,
+    shell,
+    sidecar_of,
+    witness_of,
+)
 
 LAUNCHER = (str(BUILD / "bin/graphsignal-run"), "--listen-port=0")
 CTRL_C, CTRL_D, CTRL_Z, CTRL_BACKSLASH = "\x03", "\x04", "\x1a", "\x1c"
@@ -104,7 +113,7 @@ def test_ctrl_c_twice_is_not_three_times(terminal):
     screen = terminal(*LAUNCHER, *python(SIGNAL_PRINTER))
     screen.expect("ready")
     sidecar_of(screen.process.pid)
-    (witness,) = [pid for pid, name in children(screen.process.pid).items() if "witness" in name]
+    witness = witness_of(screen.process.pid)
     os.kill(witness, signal.SIGSTOP)
     for count in (1, 2):
         screen.type(CTRL_C)
@@ -119,9 +128,8 @@ def test_ctrl_c_twice_is_not_three_times(terminal):
 def test_a_hangup_reaches_it_though_only_the_session_leader_is_told(terminal, without_witness):
     screen = terminal(*LAUNCHER, "sleep", "60")
     sidecar_of(screen.process.pid)
-    for pid, name in children(screen.process.pid).items():
-        if without_witness and "witness" in name:
-            os.kill(pid, signal.SIGKILL)
+    if without_witness:
+        os.kill(witness_of(screen.process.pid), signal.SIGKILL)
     screen.hang_up()
     assert screen.process.wait(20) == -signal.SIGHUP
 
