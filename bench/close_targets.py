@@ -8,6 +8,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import on_gpu
 import paired
@@ -18,6 +19,9 @@ from table import Table
 ROUNDS = max(2, round(8 * on_gpu.LENGTH))
 # The seconds of turns in a round.
 SECONDS = {"eager": 15, "graph": 3, "piecewise": 5, "training": 4, "launches": 8}
+
+# What each of a target's two setups added in one round, in points of the bare step.
+Added = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,9 @@ class Target:
     margin: float = 0
     scale: float = 1
 
-    def excess(self, turns: paired.Turns) -> float:
-        """In points of the bare step."""
+    def added(self, turns: paired.Turns) -> Added:
         ours, other = (paired.added_time(turns[s], turns[BARE]) for s in (self.ours, self.other))
-        return ours.value - self.scale * other.value
+        return ours.value, other.value
 
     def verdict(self, excess: paired.Estimate) -> str:
         if excess.low > self.margin:
@@ -47,6 +50,8 @@ class Target:
 
 TARGETS = [
     Target("At most 0.4 of Graphsignal's added time", "eager", GRAPH, PEER_GRAPH, scale=0.4),
+    # If the floor misses it too, then the cost is CUPTI's.
+    Target("The same, asked of the floor", "eager", FLOOR, PEER_GRAPH, scale=0.4),
     Target("No slower than Graphsignal", "graph", GRAPH, PEER_GRAPH),
     Target("No slower than Graphsignal", "training", GRAPH, PEER_GRAPH),
     Target("Within 2 points of the floor", "graph", GRAPH, FLOOR, margin=2),
@@ -59,24 +64,27 @@ def setups_of(targets: list[Target]) -> list[Setup]:
     return list(dict.fromkeys([BARE, *(s for t in targets for s in (t.ours, t.other))]))
 
 
-def run_round(command: list[str], workloads: list[str], folder: Path) -> dict[Target, float]:
-    excesses: dict[Target, float] = {}
+def run_round(command: list[str], workloads: list[str], folder: Path) -> dict[Target, Added]:
+    added: dict[Target, Added] = {}
     targets = [target for target in TARGETS if target.workload in workloads]
     with paired.Workers(setups_of(targets), command, folder) as workers:
         for workload in workloads:
             chosen = [target for target in targets if target.workload == workload]
             _, steps, _ = on_gpu.WORKLOADS[workload]
             turns = workers.take_turns(setups_of(chosen), workload, steps, SECONDS[workload])
-            excesses |= {target: target.excess(turns) for target in chosen}
+            added |= {target: target.added(turns) for target in chosen}
         on_gpu.check_that_they_traced(workers)
-    return excesses
+    return added
 
 
-def tabulate(rounds: list[dict[Target, float]]) -> Table:
+def tabulate(rounds: list[dict[Target, Added]]) -> Table:
     table = Table(f"Close targets, over {len(rounds)} rounds of fresh processes")
     for target in TARGETS:
-        excess = paired.mean_estimate([excesses[target] for excesses in rounds])
+        pairs = [added[target] for added in rounds]
+        excess = paired.mean_estimate([ours - target.scale * other for ours, other in pairs])
         row = f"{on_gpu.WORKLOADS[target.workload][0]}: {target.title}"
+        table.put(row, "It adds", f"{fmean(ours for ours, _ in pairs):+.1f}%")
+        table.put(row, "The other adds", f"{fmean(other for _, other in pairs):+.1f}%")
         table.put(row, "Excess, of the bare step", str(excess))
         table.put(row, "Allowed", f"{target.margin:g}%")
         table.put(row, "Verdict", target.verdict(excess))
@@ -86,7 +94,7 @@ def tabulate(rounds: list[dict[Target, float]]) -> Table:
 def main() -> None:
     on_gpu.print_gpu()
     torch_worker = setups.torch_worker(on_gpu.IN_PYTORCH)
-    rounds: list[dict[Target, float]] = []
+    rounds: list[dict[Target, Added]] = []
     try:
         with tempfile.TemporaryDirectory() as name:
             while len(rounds) < ROUNDS:

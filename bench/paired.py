@@ -2,6 +2,8 @@
 warm process for each setup stays alive, on one core, and they run short bursts in shuffled turns.
 """
 
+import contextlib
+import itertools
 import math
 import os
 import random
@@ -16,6 +18,10 @@ from setups import Setup
 
 Burst = list[int]
 Turns = dict[Setup, list[Burst]]
+
+# Below those that the kernel hands out, so that one stays free until its worker has started.
+PORTS = range(29000, 32000)
+ports = itertools.cycle(random.sample(PORTS, len(PORTS)))
 
 
 @dataclass(frozen=True)
@@ -52,9 +58,10 @@ def added_time(turns: list[Burst], baseline: list[Burst]) -> Estimate:
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    for port in itertools.islice(ports, len(PORTS)):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError(f"no port from {PORTS[0]} to {PORTS[-1]} is free")
 
 
 class Worker:

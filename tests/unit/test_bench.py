@@ -14,11 +14,15 @@ def test_the_interval_of_a_mean_is_students(count, quantile):
     assert (5 - estimate.low, estimate.high - 5) == pytest.approx((half, half), rel=0.005)
 
 
-def verdicts(*rounds):
+def rows(*rounds):
     """A round gives each setup's step, which is the same in every workload."""
     turns = [{setup: [[step]] * 9 for setup, step in steps.items()} for steps in rounds]
-    excesses = [{t: t.excess(one) for t in close_targets.TARGETS} for one in turns]
-    return [cells["Verdict"] for cells in close_targets.tabulate(excesses).rows.values()]
+    added = [{t: t.added(one) for t in close_targets.TARGETS} for one in turns]
+    return list(close_targets.tabulate(added).rows.values())
+
+
+def verdicts(*rounds):
+    return [cells["Verdict"] for cells in rows(*rounds)]
 
 
 def steps(ours, paused=1000):
@@ -26,12 +30,23 @@ def steps(ours, paused=1000):
 
 
 def test_targets_are_met_and_missed_in_points_of_the_bare_step():
-    assert verdicts(*[steps(1199)] * 8) == ["met"] * 6
+    assert verdicts(*[steps(1199)] * 8) == ["met"] * 7
     # 2.2 points over the floor, though only 1.8% slower than it.
-    assert verdicts(*[steps(1212, paused=1010)] * 8) == ["missed", "met", "met", *["missed"] * 3]
+    assert verdicts(*[steps(1212, paused=1010)] * 8) == ["missed", *["met"] * 3, *["missed"] * 3]
 
 
 def test_processes_that_differ_for_good_leave_a_target_open():
     result = verdicts(*[steps(1170, paused=970), steps(1230, paused=1030)] * 4)
     close = "too close to call"
-    assert result == [close, "met", "met", close, close, "not told apart"]
+    assert result == [close, "met", "met", "met", close, close, "not told apart"]
+
+
+def test_a_row_gives_both_figures_and_the_excess():
+    eager = rows(*[steps(1220), steps(1240)] * 4)[0]
+    assert (eager["It adds"], eager["The other adds"]) == ("+23.0%", "+50.0%")
+    assert eager["Excess, of the bare step"] == "+3.0% (+2.1 to +3.9)"
+
+
+def test_no_two_workers_get_one_port():
+    ports = [paired.free_port() for _ in range(300)]
+    assert len(set(ports)) == len(ports)
