@@ -63,7 +63,7 @@ bench-gpu: bench-builds
 	@python3 bench/on_gpu.py
 
 bench-close: bench-builds
-	@python3 bench/close_targets.py
+	@python3 bench/close_targets.py $(ARGS)
 
 soak:
 	@tools/setup.sh test

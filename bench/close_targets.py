@@ -2,6 +2,7 @@
 
 Two processes of one setup can differ for good by more than such a margin, however many turns they
 take. So each round starts fresh ones, and the interval is that of the rounds' mean.
+Arguments name the workloads to run; the default is all of them.
 """
 
 import sys
@@ -79,7 +80,7 @@ def run_round(command: list[str], workloads: list[str], folder: Path) -> dict[Ta
 
 def tabulate(rounds: list[dict[Target, Added]]) -> Table:
     table = Table(f"Close targets, over {len(rounds)} rounds of fresh processes")
-    for target in TARGETS:
+    for target in sorted(rounds[0], key=TARGETS.index):
         pairs = [added[target] for added in rounds]
         excess = paired.mean_estimate([ours - target.scale * other for ours, other in pairs])
         row = f"{on_gpu.WORKLOADS[target.workload][0]}: {target.title}"
@@ -91,17 +92,27 @@ def tabulate(rounds: list[dict[Target, Added]]) -> Table:
     return table
 
 
+def chosen_workloads(names: list[str]) -> list[str]:
+    for name in names:
+        if name not in SECONDS:
+            sys.exit(f"There is no workload {name!r}. Choose from: {', '.join(SECONDS)}.")
+    return [name for name in SECONDS if name in names or not names]
+
+
 def main() -> None:
+    workloads = chosen_workloads(sys.argv[1:])
     on_gpu.print_gpu()
-    torch_worker = setups.torch_worker(on_gpu.IN_PYTORCH)
+    in_pytorch = [name for name in workloads if name in on_gpu.IN_PYTORCH]
     rounds: list[dict[Target, Added]] = []
     try:
         with tempfile.TemporaryDirectory() as name:
             while len(rounds) < ROUNDS:
-                rounds.append(
-                    run_round(torch_worker, on_gpu.IN_PYTORCH, Path(name))
-                    | run_round(setups.LAUNCH_LOOP, ["launches"], Path(name))
-                )
+                added: dict[Target, Added] = {}
+                if in_pytorch:
+                    added |= run_round(setups.torch_worker(in_pytorch), in_pytorch, Path(name))
+                if "launches" in workloads:
+                    added |= run_round(setups.LAUNCH_LOOP, ["launches"], Path(name))
+                rounds.append(added)
                 print(f"Round {len(rounds)} of {ROUNDS}", file=sys.stderr)
     finally:
         if len(rounds) >= 2:

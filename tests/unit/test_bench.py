@@ -50,3 +50,14 @@ def test_a_row_gives_both_figures_and_the_excess():
 def test_no_two_workers_get_one_port():
     ports = [paired.free_port() for _ in range(300)]
     assert len(set(ports)) == len(ports)
+
+
+def test_workloads_can_be_chosen():
+    assert close_targets.chosen_workloads([]) == list(close_targets.SECONDS)
+    assert close_targets.chosen_workloads(["launches", "eager", "eager"]) == ["eager", "launches"]
+    with pytest.raises(SystemExit, match="no workload 'lunches'"):
+        close_targets.chosen_workloads(["lunches"])
+    rounds = [{close_targets.TARGETS[-1]: (1, 0)}] * 2
+    assert list(close_targets.tabulate(rounds).rows) == [
+        "Piecewise decoder: `--paused` is like bare"
+    ]
