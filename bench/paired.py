@@ -2,26 +2,20 @@
 warm process for each setup stays alive, on one core, and they run short bursts in shuffled turns.
 """
 
-import contextlib
-import itertools
 import math
 import os
 import random
-import socket
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median, stdev
 
+from ports import free_port
 from setups import Setup
 
 Burst = list[int]
 Turns = dict[Setup, list[Burst]]
-
-# Below those that the kernel hands out, so that one stays free until its worker has started.
-PORTS = range(29000, 32000)
-ports = itertools.cycle(random.sample(PORTS, len(PORTS)))
 
 
 @dataclass(frozen=True)
@@ -55,13 +49,6 @@ def mean_estimate(values: list[float]) -> Estimate:
 def added_time(turns: list[Burst], baseline: list[Burst]) -> Estimate:
     pairs = zip(turns, baseline, strict=True)
     return median_estimate([100 * (fmean(ours) / fmean(theirs) - 1) for ours, theirs in pairs])
-
-
-def free_port() -> int:
-    for port in itertools.islice(ports, len(PORTS)):
-        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            return port
-    raise OSError(f"no port from {PORTS[0]} to {PORTS[-1]} is free")
 
 
 class Worker:

@@ -17,7 +17,7 @@ from typing import Any
 
 import soak_workers
 from footprint import MIB, cpu_seconds, opener, resident_mib
-from paired import free_port
+from ports import free_port
 from setups import BUILD
 from soak_workers import Worker
 from table import Table

@@ -10,6 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ports import first_free
+
 from harness import BUILD, wait_for
 
 # Waits until its stdin is closed.
@@ -54,10 +56,7 @@ def free_port():
     """It stays free: the kernel hands out none this low, and no two pytest workers share one."""
     worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
     workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
-    for port in random.sample(range(20000 + worker, 29000, workers), 20):
-        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            return port
-    raise OSError("no free port was found")
+    return first_free(random.sample(range(20000 + worker, 29000, workers), 20))
 
 
 def _stat(pid):

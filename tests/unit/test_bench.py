@@ -3,6 +3,7 @@
 import close_targets
 import paired
 import pytest
+from ports import free_port
 from setups import BARE, FLOOR, GRAPH, PAUSED, PEER_GRAPH
 
 
@@ -48,7 +49,7 @@ def test_a_row_gives_both_figures_and_the_excess():
 
 
 def test_no_two_workers_get_one_port():
-    ports = [paired.free_port() for _ in range(300)]
+    ports = [free_port() for _ in range(300)]
     assert len(set(ports)) == len(ports)
 
 
