@@ -34,6 +34,10 @@
  */
 #define LONGEST_SETTLING 0.2
 #define FAR_SLOWER 4
+/* A host does not stay ahead of a GPU whose work takes less than this share of the steps. */
+#define GPU_BOUND 0.85
+/* Of the mean step: a lead of the host that shortens it by less is left in. */
+#define SMALL_LEAD 0.015
 
 struct candidate {
     uint32_t key;
@@ -206,6 +210,55 @@ static size_t first_within(const struct rhythm_question *question, const struct 
     return first;
 }
 
+static size_t first_settled(const struct rhythm_question *question, const struct candidate *marker,
+                            size_t needed, double lowest_ns, double long_ns)
+{
+    size_t first =
+        first_within(question, marker, 0, needed, (double[]){ lowest_ns, FAR_SLOWER * long_ns });
+    size_t settled = first_within(question, marker, first, needed,
+                                  (double[]){ lowest_ns, (1 + SETTLED_WITHIN) * long_ns });
+    double most = fmax(SETTLED_STEPS, LONGEST_SETTLING * (double)step_count(marker));
+    return (double)(settled - first) <= most ? settled : first;
+}
+
+static double mean_from(const struct beat *beats, const struct candidate *marker, size_t first)
+{
+    size_t steps = step_count(marker);
+    uint64_t ns = beats[boundary(marker, steps)].at_ns - beats[boundary(marker, first)].at_ns;
+    return (double)ns / (double)(steps - first);
+}
+
+/* Light mode's work comes in tallies, so it is taken from one to another. NaN if unknown. */
+static double step_work_from(const struct rhythm_question *question, const struct candidate *marker,
+                             size_t first)
+{
+    const struct beat *beats = question->beats;
+    size_t from = 0, until = 0;
+    for (size_t i = first + 1; i <= step_count(marker); i++) {
+        const struct beat *beat = &beats[boundary(marker, i)];
+        if (beat->at_ns <= question->timed_from_ns ||
+            beat->work_ns == beats[boundary(marker, i - 1)].work_ns)
+            continue;
+        from = from ? from : i;
+        until = i;
+    }
+    uint64_t ns = beats[boundary(marker, until)].work_ns - beats[boundary(marker, from)].work_ns;
+    return until - from >= FEWEST_STEPS ? (double)ns / (double)(until - from) : NAN;
+}
+
+/* A lead that grew slowly shows only in the mean, which is then less than the GPU can keep up. */
+static size_t first_without_lead(const struct rhythm_question *question,
+                                 const struct candidate *marker, size_t first, double work_ns)
+{
+    size_t middle = (first + step_count(marker)) / 2;
+    double least_ns = fmin(work_ns, mean_from(question->beats, marker, middle));
+    if (isnan(work_ns) || mean_from(question->beats, marker, first) >= (1 - SMALL_LEAD) * least_ns)
+        return first;
+    while (first < middle && mean_from(question->beats, marker, first) < least_ns)
+        first++;
+    return first;
+}
+
 static void find_steady_part(const struct rhythm_question *question, const struct candidate *marker,
                              struct rhythm *rhythm)
 {
@@ -220,13 +273,15 @@ static void find_steady_part(const struct rhythm_question *question, const struc
 
     double lowest_ns = (1 - SETTLED_WITHIN) * (double)short_ns, long_ns = (double)rhythm->long_ns;
     size_t needed = MIN(SETTLED_STEPS, known);
-    size_t first =
-        first_within(question, marker, 0, needed, (double[]){ lowest_ns, FAR_SLOWER * long_ns });
-    size_t settled = first_within(question, marker, first, needed,
-                                  (double[]){ lowest_ns, (1 + SETTLED_WITHIN) * long_ns });
-    if ((double)(settled - first) <= fmax(SETTLED_STEPS, LONGEST_SETTLING * (double)steps))
-        first = settled;
-    rhythm->from_ns = question->beats[boundary(marker, MIN(first, steps - known))].at_ns;
+    size_t first = MIN(first_settled(question, marker, needed, lowest_ns, long_ns), steps - known);
+    size_t early = MIN(first_settled(question, marker, needed, 0, long_ns), steps - known);
+    /* Fast steps at the start are real if the GPU has since made up for the host's lead. */
+    double work_ns = question->has_host_times ? step_work_from(question, marker, first) : NAN;
+    if (work_ns < GPU_BOUND * mean_from(question->beats, marker, first) &&
+        work_ns < mean_from(question->beats, marker, early))
+        first = early;
+    first = first_without_lead(question, marker, first, work_ns);
+    rhythm->from_ns = question->beats[boundary(marker, first)].at_ns;
 }
 
 /* 1 unless they fill the step. */

@@ -30,8 +30,9 @@ struct rhythm_question {
     const struct rhythm_key *keys;
     size_t key_count;
     bool only_named;
-    bool has_host_times; /* The host can then run ahead of the GPU, until the queue is full. */
-    uint32_t favourite;  /* It stays the marker if it is one of the right unit. */
+    bool has_host_times;    /* The host can then run ahead of the GPU, until the queue is full. */
+    uint64_t timed_from_ns; /* Before that, some of the work lacks its time. */
+    uint32_t favourite;     /* It stays the marker if it is one of the right unit. */
 };
 
 struct rhythm {

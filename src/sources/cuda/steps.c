@@ -51,6 +51,9 @@ static bool find_rhythm(struct steps *steps, unsigned device, uint64_t from_ns, 
         uint32_t key = step_entry_key(log, entry);
         work_ns += step_entry_work_ns(entry);
         question.has_host_times |= entry->kind == ENTRY_MARK;
+        if (entry->kind == ENTRY_TALLY && !entry->nanoseconds &&
+            ledger_family_has(log->rows[entry->row].family, LEDGER_IS_BUSY))
+            question.timed_from_ns = entry->end_ns;
         if (key != RHYTHM_NO_KEY && log->rows[key].is_beat &&
             (entry->kind == ENTRY_MARK || entry->device == device))
             beats[question.count++] = (struct beat){ entry->end_ns, work_ns, key };
