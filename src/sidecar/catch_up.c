@@ -84,6 +84,7 @@ static bool take_waiter(void *context, int socket)
     struct catch_up *catch_up = context;
     if (catch_up->count == WAITERS_MAX)
         return false;
+    cuda_source_release_idle_time(catch_up->cuda);
     cuda_source_read(catch_up->cuda); /* Launches that were counted by now are not later work. */
     uint64_t now = clock_monotonic_ns();
     catch_up->waiters[catch_up->count++] = (struct waiter){

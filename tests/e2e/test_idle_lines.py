@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -90,6 +92,22 @@ def test_a_stall_shows_while_it_lasts_and_a_pause_charges_nothing(idling, option
     traced = run.signals().number("cuda_traced_nanoseconds")
     run.signals_when(lambda signals: signals.number("cuda_trace_coverage") < 0.85, 30)
     assert run.finish().number("cuda_sampled_nanoseconds") < traced
+
+
+@pytest.mark.parametrize("options", MODES)
+def test_a_recording_has_no_idle_time_from_before_it(idling, build, tmp_path, options):
+    run, path = idling("serve", options), tmp_path / "recording.json"
+    run.await_output("ready")
+    time.sleep(2)
+    command = [build / "bin/graphsignal", "record", "-o", path, f"--pid={run.process.pid}", "--"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*command, "sh", "-c", "echo; cat"], **pipes) as recorder:
+        recorder.stdout.readline()
+        run.send("request")
+        run.await_output("served")
+    result = report(path)
+    assert result["kernels"]
+    assert sum(row["ns"] for row in result["idle_lines"]) < result["duration_ns"] + 10**9
 
 
 def test_the_text_of_a_file_that_has_changed_is_not_shown(idling, tmp_path):

@@ -102,6 +102,25 @@ TEST(only_time_between_the_work_of_all_gpus_is_idle)
     clear(&rig);
 }
 
+TEST(time_after_the_last_work_is_held_back_only_at_a_line_that_is_new)
+{
+    struct rig rig = { 0 };
+    work(&rig, 0, 0, 10);
+    stand(&rig, 1, 10, 20, false);
+    work(&rig, 0, 20, 30);
+    settle(&rig, 30);
+    stand(&rig, 2, 30, 40, false);
+    stand(&rig, 1, 40, 100, false);
+    settle(&rig, 100);
+    assert_int_equal(idle_ms(&rig, 1), 70);
+    assert_int_equal(idle_ms(&rig, 2), 0);
+    rig.idle.released_until_ns = BEGIN_NS + 100 * MS;
+    settle(&rig, 101);
+    assert_int_equal(idle_ms(&rig, 1), 70);
+    assert_int_equal(idle_ms(&rig, 2), 10);
+    clear(&rig);
+}
+
 TEST(nothing_is_idle_after_a_pause_or_a_loss_until_work_is_seen)
 {
     struct rig rig = { .pauses = { { BEGIN_NS + 15 * MS }, 1 } };
@@ -195,6 +214,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_time_between_the_work_of_all_gpus_is_idle),
+        cmocka_unit_test(time_after_the_last_work_is_held_back_only_at_a_line_that_is_new),
         cmocka_unit_test(nothing_is_idle_after_a_pause_or_a_loss_until_work_is_seen),
         cmocka_unit_test(an_estimate_lets_queued_work_cover_the_start_of_a_stall),
         cmocka_unit_test(an_estimate_blames_no_line_while_untimed_work_may_run),

@@ -16,7 +16,7 @@ struct host_sample {
     uint64_t covered_ns;  /* With that of the samples before it that could not be read. */
     const struct stack *stack;
     uint64_t worked_until_ns; /* The end of work that began since the sample before; or 0. */
-    double idle_share;        /* NaN if it is not known. */
+    double idle_share;        /* NaN if it is not known, or has been charged. */
     bool waits;
 };
 

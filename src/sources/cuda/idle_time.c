@@ -51,19 +51,29 @@ static void charge(struct idle_time *idle, const struct host_sample *sample,
     stack_steps_add(&idle->steps, gain);
 }
 
+/* A stack at which the GPU has idled before, as in a server's wait for requests, is no way out. */
+static bool is_familiar(const struct series *charged, const struct stack *stack)
+{
+    return charged && stack != &no_stack && table_get(&charged->profile.by_name, stack->id);
+}
+
 void idle_time_charge(struct idle_time *idle, const struct step_owner *owner)
 {
     struct host_samples *samples = &idle->samples;
     uint64_t judged_ns = samples->judged ? samples->items[samples->judged - 1].at_ns : 0;
     uint64_t until_ns = MAX(samples->last_work_ns, judged_ns - MIN(judged_ns, SHUTDOWN_NS));
+    until_ns = MAX(until_ns, idle->released_until_ns);
     size_t count = MIN(samples->judged, host_samples_before(samples, until_ns));
+    const struct series *charged =
+        series_find(&owner->store->metrics, M_cuda_stack_idle_nanoseconds, owner->tags);
     uint64_t sampled_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct host_sample *sample = &samples->items[i];
-        if (isnan(sample->idle_share))
+    for (size_t i = 0; i < samples->judged; i++) {
+        struct host_sample *sample = &samples->items[i];
+        if (isnan(sample->idle_share) || (i >= count && !is_familiar(charged, sample->stack)))
             continue;
         charge(idle, sample, owner);
         sampled_ns += sample->covered_ns;
+        sample->idle_share = NAN;
     }
     host_samples_drop(samples, count);
     if (sampled_ns) {

@@ -13,8 +13,9 @@ struct idle_time {
     uint32_t leader; /* The thread of the latest sample. */
     uint64_t sampled_at_ns;
     uint64_t skipped_until_ns;
-    uint64_t worked_until_ns; /* As of the last sample that was judged. */
-    uint64_t unjudged;        /* Samples that are yet to be counted as such. */
+    uint64_t released_until_ns; /* Earlier samples are not held back, since a recording waits. */
+    uint64_t worked_until_ns;   /* As of the last sample that was judged. */
+    uint64_t unjudged;          /* Samples that are yet to be counted as such. */
     struct queue_model queue;
     struct stack_steps steps;
 };

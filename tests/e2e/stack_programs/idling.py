@@ -35,6 +35,11 @@ start()
 if sys.argv[1] == "stall":
     print("stalled", flush=True)
     sys.stdin.read()  # the stall
+elif sys.argv[1] == "serve":
+    print("ready", flush=True)
+    while sys.stdin.readline():  # the next request
+        step(False)
+        print("served", flush=True)
 else:
     began = time.perf_counter()
     slept = sum(step(sys.argv[1] == "overlap") for _ in range(60))
