@@ -10,6 +10,9 @@
 
 /* GPU times come about once a second, so a shorter stretch would be mostly jitter. */
 #define FIRST_LENGTH_NS (5 * NS_PER_S)
+/* Steps that lasted less in all were a wrong guess, if a recount gives so many times their mean. */
+#define LONGEST_GUESS_NS (30.0 * NS_PER_S)
+#define OTHER_UNIT 1.5
 
 const char *trend_name(enum trend trend)
 {
@@ -63,6 +66,18 @@ static void set(struct stretch *stretch, enum trend trend, double sum, double we
     }
 }
 
+/* Loading and autotuning repeat too, and pass for steps until the real ones come. */
+static void forget_guessed_steps(struct course *course, double mean_ns)
+{
+    double change = mean_ns * course->steps / course->steps_ns;
+    if (course->steps_ns >= LONGEST_GUESS_NS || fmax(change, 1 / change) < OTHER_UNIT)
+        return;
+    for (size_t i = 0; i < course->stretches.count; i++) {
+        struct stretch *stretch = course->stretches.items[i];
+        stretch->sums[TREND_STEP] = stretch->weights[TREND_STEP] = 0;
+    }
+}
+
 static void set_steps(struct course *course, const struct series_set *metrics,
                       struct stretch *stretch)
 {
@@ -78,8 +93,10 @@ static void set_steps(struct course *course, const struct series_set *metrics,
             ns += (double)frame->value;
         }
     }
-    if (revisions != course->revisions)
+    if (revisions != course->revisions && course->steps > 0) {
+        forget_guessed_steps(course, ns / steps);
         course->steps = course->steps_ns = 0;
+    }
     set(stretch, TREND_STEP, ns - course->steps_ns, steps - course->steps);
     course->steps = steps;
     course->steps_ns = ns;

@@ -186,6 +186,32 @@ TEST(a_time_that_the_wall_clock_showed_twice_has_no_place)
     assert_false(clock_steps_convert(&steps, &start, 1000, 0));
 }
 
+static void recount_steps(struct store *store, uint64_t steps, uint64_t step_ms, uint64_t at_s)
+{
+    struct series *series = series_of(&store->metrics, M_cuda_steps_nanoseconds, NULL);
+    struct frame *frame = profile_frame(&series->profile, "marker");
+    frame->samples = steps;
+    frame->value = steps * step_ms * NS_PER_MS;
+    store_add(store, M_cuda_step_revisions, NULL, 1);
+    course_sample(&store->course, &store->metrics, 0, at_s * NS_PER_S);
+}
+
+TEST(the_history_forgets_steps_that_were_a_wrong_guess)
+{
+    struct store store = { 0 };
+    recount_steps(&store, 300, 1, 6);
+    recount_steps(&store, 20, 300, 12);
+    recount_steps(&store, 120, 310, 48);
+    recount_steps(&store, 100, 50, 54);
+    const double expected_ms[] = { NAN, 300, 310, 50 };
+    assert_int_equal(store.course.stretches.count, COUNT_OF(expected_ms));
+    for (size_t i = 0; i < COUNT_OF(expected_ms); i++) {
+        double ms = stretch_mean(store.course.stretches.items[i], TREND_STEP) / NS_PER_MS;
+        assert_true(ms == expected_ms[i] || (isnan(ms) && isnan(expected_ms[i])));
+    }
+    store_clear(&store);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +224,7 @@ int main(void)
         cmocka_unit_test(tags_that_join_to_the_same_text_stay_apart),
         cmocka_unit_test(an_interval_has_its_own_coverage_or_none),
         cmocka_unit_test(a_time_that_the_wall_clock_showed_twice_has_no_place),
+        cmocka_unit_test(the_history_forgets_steps_that_were_a_wrong_guess),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
