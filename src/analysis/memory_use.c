@@ -62,6 +62,8 @@ static struct memory_use use_of(const struct memory_track *track)
     use.bytes = last->bytes;
     use.nvml_bytes =
         isnan(last->nvml_bytes) && last->change == 0 ? before->nvml_bytes : last->nvml_bytes;
+    if (use.nvml_bytes < use.bytes && (last->change > 0 || before->change > 0))
+        use.nvml_bytes = NAN;
     use.free_bytes = isnan(last->free_bytes) ? before->free_bytes : last->free_bytes;
     if (track->warm_ns)
         use.warm = span_range_since(use.whole, track->warm_ns);

@@ -166,6 +166,14 @@ def test_what_a_process_frees_as_it_ends_is_left_out():
     assert shown["memory"][0]["bytes"] == leak(27) * MIB
 
 
+@pytest.mark.parametrize(("grows_at", "shown"), [(9.5, None), (2, 1500 * MIB)])
+def test_nvmls_figure_is_left_out_while_it_is_behind(grows_at, shown):
+    document = track(Document(10), lambda second: 1000 + 1000 * (second > grows_at))
+    for span in document.content["memory"][0]["spans"]:
+        span["nvml_bytes"] = 1500 * MIB
+    assert document.report()["memory"][0]["nvml_bytes"] == shown
+
+
 def test_a_joined_run_has_the_memory_of_all_nodes(tmp_path):
     files = []
     for host, level in (("a", lambda second: 2000), ("b", leak)):
