@@ -85,6 +85,11 @@ def measure(workers: paired.Workers, workload: str, folder: Path) -> None:
     table.put(title, "Seconds", f"{seconds:g}")
     table.put(title, "Step", f"{fmean(without) / 1e6:.2f} ms")
     table.put(title, "Added", f"{added.value:+.2f}% ({added.low:+.2f} to {added.high:+.2f})")
+    # A process spends its one-time allowances for samples mostly in its first seconds.
+    later = added_time(with_it[len(with_it) // 2 :], without[len(without) // 2 :])
+    table.put(
+        title, "In the second half", f"{later.value:+.2f}% ({later.low:+.2f} to {later.high:+.2f})"
+    )
     slowest = [max(with_it), max(without), max(bare)]
     table.put(title, "Slowest ms: on, off, bare", ", ".join(f"{ns / 1e6:.1f}" for ns in slowest))
     compare_times(title, light, exact)
@@ -104,8 +109,8 @@ def main(folder: Path) -> None:
         for name, workers in groups.items():
             measure(workers, name, folder)
     finally:
+        print(table, flush=True)
         paired.dismiss([worker for workers in groups.values() for worker in workers.all.values()])
-        print(table)
 
 
 if __name__ == "__main__":

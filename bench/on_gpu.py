@@ -46,6 +46,7 @@ POLLING_TURNS = max(1, round(8 * LENGTH))
 STARTS = max(1, round(3 * LENGTH))
 
 added = Table("Added time, with its 95% interval")
+stack_costs = Table("Time that stacks add")
 tails = Table("99th-percentile step, ms")
 costs = Table("Footprint")
 notes: list[str] = []
@@ -65,6 +66,9 @@ def measure(workers: paired.Workers, rows: list[Setup], workload: str) -> None:
         baseline = f"{median(times) / 1e6:.2f} ms, {len(turns[row])} turns"
         added.put(row.name, title, baseline if row == BARE else str(estimate))
         tails.put(row.name, title, f"{quantiles(times, n=100)[98] / 1e6:.2f}")
+    for row, baseline_row in (GRAPH, setups.NO_STACKS), (setups.STACKS, GRAPH):
+        estimate = paired.added_time(turns[row], turns[baseline_row])
+        stack_costs.put(f"{row.name} against {baseline_row.name}", title, str(estimate))
 
 
 def check_that_they_traced(workers: paired.Workers) -> None:
@@ -149,7 +153,7 @@ def main() -> None:
                     check_that_they_traced(workers)
             measure_start_and_exit(Path(name))
     finally:
-        print(added, tails, costs, *notes, sep="\n\n")
+        print(added, stack_costs, tails, costs, *notes, sep="\n\n")
     print(f"\nThis took {time.monotonic() - began:.0f} s.")
 
 
