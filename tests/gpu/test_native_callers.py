@@ -6,6 +6,7 @@ from documents import report
 from stack_totals import charges, under
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize(("option", "error"), [("--stacks", 0.02), ("--light", 0.08)])
 def test_work_and_waits_go_to_their_functions(launch, program, option, error):
     started = launch(program("callers.cu"), options=[option])
