@@ -51,7 +51,7 @@ const char *advise_on_idleness(const struct summary *summary)
                "requests at once spread that cost, and a CPU with faster cores lowers it.";
     if (host_compilers(summary->store) && !summary->store->is_steady_part)
         return AFTER_COMPILING "If the GPU still idles, find what the host does between steps.";
-    if (one_line_idles_most(summary) &&
+    if (one_line_idles_most(summary) && !idles_while_launching(summary) &&
         (summary->store->is_steady_part || starts_midway(summary->store)))
         return "Make that line faster, run it less often, or queue the GPU's next work before it, "
                "so that the two overlap.";

@@ -16,6 +16,7 @@
 #include "analysis/server_limit.h"
 #include "analysis/starvation.h"
 #include "analysis/straggler.h"
+#include "analysis/training_phases.h"
 #include "analysis/units.h"
 #include "analysis/whereabouts.h"
 #include "base/clock.h"
@@ -26,6 +27,7 @@
 #include <string.h>
 
 #define HIDDEN_SHARE 0.30
+#define MOST 0.5
 #define HOST_BOUND "One thread of the host is the limit"
 #define TITLE_SHOWN 60
 #define STALLED_NS (30.0 * NS_PER_S)
@@ -82,7 +84,8 @@ static void find_other_gaps(const struct summary *summary, struct text *evidence
 {
     /* Light mode cannot tell short gaps from long ones, so both findings would claim them all. */
     struct text syncs = { 0 };
-    if (summary->sampled && syncing_line_idles_most(summary))
+    if (summary->sampled &&
+        (syncing_line_idles_most(summary) || training_phases_idle_share(summary->store) > MOST))
         find_host_syncs(summary, &syncs);
     if (!syncs.length && !loader_explains_idleness(summary))
         find_idle_gaps(summary, evidence);

@@ -3,6 +3,7 @@
 #include "analysis/coverage.h"
 #include "analysis/host.h"
 #include "analysis/idleness.h"
+#include "analysis/line_findings.h"
 #include "analysis/units.h"
 #include "base/clock.h"
 
@@ -28,12 +29,16 @@ static double syncs_of(const struct summary *summary)
     return calls_of(&summary->waits, "stream") + calls_of(&summary->waits, "context");
 }
 
-/* Long gaps that are far fewer than the waits have another cause. */
+/*
+ * Long gaps that are far fewer than the waits have another cause. And the host's other lines will
+ * take as long as before, so no more can be won than the time at those that wait.
+ */
 double gain_by_fewer_syncs(const struct summary *summary)
 {
     double long_share = gain_by_closing_gaps(summary);
     double long_gaps = long_share * active_ns(summary) / mean_long_gap_ns(summary);
-    return gain_by_no_idleness(summary) - (long_gaps < syncs_of(summary) / 2 ? long_share : 0);
+    double other_share = long_gaps < syncs_of(summary) / 2 ? long_share : 0;
+    return fmin(gain_by_no_idleness(summary) - other_share, share_at_waiting_lines(summary));
 }
 
 void find_host_syncs(const struct summary *summary, struct text *evidence)

@@ -2,6 +2,7 @@
 
 #include "analysis/coverage.h"
 #include "analysis/host.h"
+#include "analysis/training_phases.h"
 #include "analysis/units.h"
 #include "base/clock.h"
 
@@ -22,6 +23,9 @@
 #define SAMPLED_STEPS_BUSY 0.7
 #define SAMPLED_PART_SPAN_NS (2.0 * NS_PER_S)
 #define UNTIMED_SHARE 0.1
+/* Of the idle time; and the most that an operator of PyTorch takes to launch a kernel. */
+#define MOSTLY_LAUNCHING 0.75
+#define SLOW_LAUNCH_NS 100e3
 
 /* The GPUs' time once they are under way. All 0 if gaps are unknown. */
 struct steady {
@@ -259,14 +263,23 @@ static void add_loaders(const struct summary *summary, struct text *evidence)
                 loaders.count, as_percent(fmin(1, loaders.cpu_ns / loaders.alive_ns)).text);
 }
 
+bool idles_while_launching(const struct summary *summary)
+{
+    return summary->store->is_steady_part &&
+           summary->lines.of[STACK_IDLE].ns < SLOW_LAUNCH_NS * launches_of(summary) &&
+           training_phases_idle_share(summary->store) >= MOSTLY_LAUNCHING;
+}
+
 /* Without gaps: a launch brings the GPU less work than it costs the host, and there are many. */
 static bool is_sampled_launch_bound(const struct summary *summary)
 {
     struct launches launches = count_launches(summary);
-    return launches.calls >= FEWEST_LAUNCHES && launches.mostly_tiny &&
-           summary->gpu_ns < TINY_KERNEL_NS * launches.calls &&
-           launches.calls * NS_PER_S / span_ns(summary) >= FAST_LAUNCHES_PER_S &&
-           busy_share_at_most(summary) < SAMPLED_LAUNCH_BOUND_BUSY;
+    bool is_tiny_and_fast = launches.mostly_tiny &&
+                            summary->gpu_ns < TINY_KERNEL_NS * launches.calls &&
+                            launches.calls * NS_PER_S / span_ns(summary) >= FAST_LAUNCHES_PER_S;
+    return launches.calls >= FEWEST_LAUNCHES &&
+           busy_share_at_most(summary) < SAMPLED_LAUNCH_BOUND_BUSY &&
+           (is_tiny_and_fast || idles_while_launching(summary));
 }
 
 void find_launch_bound(const struct summary *summary, struct text *evidence)

@@ -33,6 +33,8 @@ double launches_of(const struct summary *summary);
 double graphs_share(const struct summary *summary);
 /* Whether it is a server whose idleness may be its start, or half of it a lack of requests. */
 bool may_lack_requests(const struct summary *summary);
+/* Whether the steps' idle time falls in a model's own calls, and is little for each launch. */
+bool idles_while_launching(const struct summary *summary);
 /* Whether a data loader's workers ran flat out for as long as the GPU had work. */
 bool loaders_are_the_limit(const struct summary *summary);
 /* The busy share plus its margin. NaN if unknown, or if much of the work may lack a time. */

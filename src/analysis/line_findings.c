@@ -3,6 +3,7 @@
 #include "analysis/idleness.h"
 #include "analysis/units.h"
 
+#include <math.h>
 #include <string.h>
 
 #define TELLING_SHARE 0.10
@@ -69,6 +70,21 @@ void name_syncing_line(const struct summary *summary, struct text *evidence)
     text_add(evidence, " Most of the waits are in ");
     frame_describe(line->frame, evidence);
     text_add_char(evidence, '.');
+}
+
+double share_at_waiting_lines(const struct summary *summary)
+{
+    const struct line_list *waits = &summary->lines.of[STACK_WAIT];
+    const struct line_list *idle = &summary->lines.of[STACK_IDLE];
+    if (!syncing_line(summary) || !idle->is_known)
+        return NAN;
+    double idle_ns = 0;
+    for (size_t i = 0; i < waits->ranked.count; i++) {
+        const struct line *waiting = waits->ranked.items[i];
+        const struct line *idling = table_get(&idle->by_key, waiting->key);
+        idle_ns += idling ? idling->ns : 0;
+    }
+    return line_share(idle, idle_ns) + line_share(waits, waits->ns);
 }
 
 bool one_line_idles_most(const struct summary *summary)

@@ -11,6 +11,8 @@ const struct line *telling_idle_line(const struct summary *summary);
 /* Whether that line holds most of the idle time; and whether it also makes most of the waits. */
 bool one_line_idles_most(const struct summary *summary);
 bool syncing_line_idles_most(const struct summary *summary);
+/* Of the time: the host's waits, and the GPU's idleness at their lines. NaN if unknown. */
+double share_at_waiting_lines(const struct summary *summary);
 /* Adds "81.0% of the step", with a mark if it is an estimate. */
 void add_idle_share(const struct summary *summary, double ns, struct text *out);
 

@@ -2,12 +2,14 @@
 
 #include "analysis/stack_parts.h"
 #include "analysis/stack_times.h"
+#include "analysis/units.h"
 
 #include <string.h>
 
 #define UNKNOWN_SHARE_MAX 0.2
 
 struct splitting {
+    enum stack_kind kind;
     struct training_phases phases;
     const struct stack *stack; /* Of the latest visit. */
     enum training_phase phase;
@@ -25,6 +27,9 @@ static bool is_backward(const struct stack *frame)
 static bool is_optimizer(const struct stack *frame)
 {
     return frame_is_in(frame, "torch/optim/") ||
+           frame_is_in(frame, "torch/nn/utils/clip_grad.py") ||
+           frame_is_named(frame, "clip_grad_norm_") ||
+           (frame_is_named(frame, "unscale_") && frame_is_in(frame, "torch/amp/")) ||
            (frame_is_named(frame, "step") &&
             (strstr(code_short_file(frame->file), "optim") || frame_is_in(frame, "deepspeed/") ||
              frame_is_in(frame, "torch/amp/")));
@@ -63,7 +68,7 @@ static enum training_phase phase_of(const struct stack *stack)
 static void split(void *context, const struct stack_time *time)
 {
     struct splitting *splitting = context;
-    if (time->kind != STACK_GPU)
+    if (time->kind != splitting->kind)
         return;
     if (time->stack != splitting->stack)
         splitting->phase = phase_of(splitting->stack = time->stack);
@@ -73,12 +78,21 @@ static void split(void *context, const struct stack_time *time)
 
 struct training_phases training_phases_find(const struct store *store)
 {
-    struct splitting splitting = { 0 };
+    struct splitting splitting = { .kind = STACK_GPU };
     struct training_phases *phases = &splitting.phases;
     stack_times_visit(store, split, &splitting);
     phases->is_known = phases->ns[TRAINING_BACKWARD] > 0 &&
                        phases->ns[TRAINING_UNKNOWN] <= UNKNOWN_SHARE_MAX * phases->all_ns;
     return *phases;
+}
+
+double training_phases_idle_share(const struct store *store)
+{
+    struct splitting splitting = { .kind = STACK_IDLE };
+    const double *ns = splitting.phases.ns;
+    stack_times_visit(store, split, &splitting);
+    return ratio(ns[TRAINING_FORWARD] + ns[TRAINING_BACKWARD] + ns[TRAINING_OPTIMIZER],
+                 splitting.phases.all_ns);
 }
 
 const char *training_phase_name(enum training_phase phase)

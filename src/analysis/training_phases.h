@@ -21,6 +21,8 @@ struct training_phases {
 };
 
 struct training_phases training_phases_find(const struct store *store);
+/* Of the GPU's idle time, the share at which the host was in one of the three. NaN if unknown. */
+double training_phases_idle_share(const struct store *store);
 const char *training_phase_name(enum training_phase phase);
 
 #endif

@@ -136,8 +136,9 @@ def test_phases_follow_the_stacks():
         ([("(backward)", "", 0)], 40),
         ([MODULE, *STEP], 100),
         ([MODULE, *STEP, compiled], 200),
+        ([MODULE, ("clip_grad_norm_", f"{TORCH}/nn/utils/clip_grad.py", 220)], 400),
         (LOG, 1000),
-    ) == {"forward": 3, "backward": 70, "optimizer": 300, "other": 1000}
+    ) == {"forward": 3, "backward": 70, "optimizer": 700, "other": 1000}
 
 
 def test_there_are_no_phases_without_a_backward_pass_or_behind_closed_graphs():

@@ -32,7 +32,10 @@ static void add_phases(struct page *page, const struct summary *part)
         return;
     const char *mark = part->lines.of[STACK_GPU].is_estimate ? "~" : "";
     double steps = part->store->is_steady_part ? page->summary->steps.all_steps : 1;
-    text_add(&page->line, part->store->is_steady_part ? "GPU time of a step:" : "GPU time:");
+    /* Elsewhere, GPU time leaves them out. */
+    bool has_copies = part->copies.ns > LEAST_SHARE * phases.all_ns;
+    text_printf(&page->line, "GPU time%s%s:", part->store->is_steady_part ? " of a step" : "",
+                has_copies ? ", with copies" : "");
     for (enum training_phase i = 0, shown = 0; i < TRAINING_PHASE_COUNT; i++)
         if (phases.ns[i] > 0)
             text_printf(&page->line, "%s %s %s%s (%s)", shown++ ? "," : "", training_phase_name(i),
