@@ -19,12 +19,18 @@ struct cut {
     bool failed;
 };
 
+/* Whether its figures for the steps are light mode's tallies, and not sums of single launches. */
+static bool is_tallied(const struct frame *frame)
+{
+    return frame->counted && (!frame->step_value || frame->counted == frame->samples);
+}
+
 /* A tally begins and ends within a step, so it may hold a step's launches more or fewer. */
 static double steady_calls(const struct cut *cut, const struct frame *frame)
 {
     if (cut->summary->source == STEPS_COUNTED)
         return cut->steps * counted_calls_per_step(frame->samples, (uint64_t)cut->steps);
-    if (!frame->counted || frame->step_value)
+    if (!is_tallied(frame))
         return (double)frame->step_samples;
     double calls = (double)frame->step_samples, whole = round(calls / cut->tallied);
     bool is_regular =
@@ -51,10 +57,15 @@ static struct frame scaled(const struct frame *frame, double share)
 
 static struct frame steady_part(const struct cut *cut, const struct frame *frame)
 {
-    double share = frame->samples ? steady_calls(cut, frame) / (double)frame->samples : 0;
+    double calls = steady_calls(cut, frame);
+    double share = frame->samples ? calls / (double)frame->samples : 0;
     struct frame part = scaled(frame, share);
-    if (frame->step_value)
+    if (frame->step_value && is_tallied(frame) && frame->step_samples && frame->value) {
+        part.value = part_of(frame->step_value, calls / (double)frame->step_samples);
+        part.variance = frame->variance * pow((double)part.value / (double)frame->value, 2);
+    } else if (frame->step_value) {
         part.value = frame->step_value;
+    }
     if (share >= NEARLY_ALL && (double)part.value >= NEARLY_ALL * (double)frame->value)
         part.bytes = roundl(frame->bytes * share);
     return part;

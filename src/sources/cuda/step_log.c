@@ -131,6 +131,9 @@ static void tally(struct step_log *log, uint32_t number, uint64_t now_ns)
         log->launched.nanoseconds += ns;
         log->launched.count += (double)gained;
         log->launched.untimed += frame_known(row->frame) ? 0 : (double)gained;
+    } else { /* One row holds copies of all sizes, so its mean says little about these. */
+        ns = (double)(row->frame->value - MIN(row->frame->value, row->tallied_ns));
+        row->tallied_ns = row->frame->value;
     }
     append(log, (struct step_entry){ .end_ns = now_ns,
                                      .nanoseconds = (uint64_t)MIN(ns, (double)NANOSECONDS_LIMIT),

@@ -38,6 +38,7 @@ struct step_row {
     bool is_beat; /* Its launches counted in the latest search. */
     /* Light mode's. */
     uint64_t tallied;
+    uint64_t tallied_ns;        /* Of copies and memsets. */
     uint64_t last_mark;         /* The number of that launch. */
     uint64_t unmarked_until_ns; /* Until then it had launches without a mark. */
 };

@@ -63,10 +63,12 @@ void step_totals_restart(struct step_totals *totals, struct step_log *log,
               rhythm->from_ns - MIN(rhythm->from_ns, store->start_ns));
 }
 
-static void credit(struct frame *frame, const struct step_entry *entry)
+/* A kernel's tally has its mean at that moment, and the analysis will know a better one. */
+static void credit(const struct step_row *row, const struct step_entry *entry)
 {
-    frame->step_samples += entry->count;
-    frame->step_value += entry->kind == ENTRY_TALLY ? 0 : entry->nanoseconds;
+    bool is_guess = entry->kind == ENTRY_TALLY && ledger_family_has(row->family, LEDGER_IS_BUSY);
+    row->frame->step_samples += entry->count;
+    row->frame->step_value += is_guess ? 0 : entry->nanoseconds;
 }
 
 /* A tally spans several steps, and counts only if all of them do. */
@@ -98,9 +100,9 @@ static double credit_work(struct step_totals *totals, const struct step_log *log
         is_traced |= entry->kind == ENTRY_LAUNCH;
         if (entry->kind == ENTRY_TALLY && entry->row == totals->rhythm.key)
             tallied += (double)entry->count / totals->rhythm.stride;
-        credit(row->frame, entry);
+        credit(row, entry);
         if (row->whole != entry->row)
-            credit(log->rows[row->whole].frame, entry);
+            credit(&log->rows[row->whole], entry);
         totals->work_ns += step_entry_work_ns(entry);
     }
     /* A range has no tally of its own. */
