@@ -134,7 +134,8 @@ static void add_load_caveat(struct comparison *comparison)
 {
     const struct summary *before = &comparison->runs[BEFORE], *after = &comparison->runs[AFTER];
     double prompts[] = { prompt_per_generated(before), prompt_per_generated(after) };
-    double batches[] = { before->engine.running.mean, after->engine.running.mean };
+    double batches[] = { engine_requests_at_once(&before->engine),
+                         engine_requests_at_once(&after->engine) };
     if (!isnan(comparison->per_token_change) &&
         (fabs(prompts[0] - prompts[1]) > LOAD_DIFFERENCE * fmax(prompts[0], prompts[1]) ||
          fabs(batches[0] - batches[1]) > LOAD_DIFFERENCE * fmax(batches[0], batches[1])))

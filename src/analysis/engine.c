@@ -77,3 +77,9 @@ void engine_read(struct engine *engine, const struct store *store)
         *per_token_ns =
             ratio(of[QUANTITY_GENERATING_SECONDS].sum * NS_PER_S, engine->generated_tokens);
 }
+
+double engine_requests_at_once(const struct engine *engine)
+{
+    return engine->iterations > 0 ? engine->generated_tokens / engine->iterations
+                                  : engine->running.mean;
+}

@@ -48,5 +48,7 @@ struct engine {
 };
 
 void engine_read(struct engine *engine, const struct store *store);
+/* The tokens of an iteration, if it counts those: a short run has too few readings of its load. */
+double engine_requests_at_once(const struct engine *engine);
 
 #endif

@@ -1,6 +1,8 @@
 #include "analysis/pace.h"
 
+#include "analysis/serving.h"
 #include "analysis/units.h"
+#include "base/clock.h"
 
 #include <math.h>
 
@@ -9,6 +11,8 @@
 #define LEAST_NOISE 0.03
 #define NOISE_OF_IDLE_TIME 0.08
 #define NOISE_OF_LATENCY 0.08
+/* A shared host's speed varies this much over a second, and less by the root of a longer time. */
+#define NOISE_OF_HOST_SECOND 0.7
 /* With more noise than this, no change does not mean the same. */
 #define WIDEST_NOISE 0.1
 /* A rise in the lower bound of wall time that keeps a check from passing. */
@@ -163,13 +167,24 @@ static double noise_of_load(const struct summary runs[SIDES])
     for (enum side side = 0; side < SIDES; side++) {
         const struct engine *engine = &runs[side].engine;
         prompts[side] = 1 + engine->prompt_tokens / engine->generated_tokens;
-        batches[side] = engine->iterations > 0 ? engine->generated_tokens / engine->iterations
-                                               : fmax(1, engine->running.mean);
+        batches[side] = fmax(1, engine_requests_at_once(engine));
     }
     double most = fmax(difference(prompts[BEFORE], prompts[AFTER]),
                        difference(batches[BEFORE], batches[AFTER]));
     /* Under a load that is no longer alike, any change may be the load's. */
     return most > 2 * WIDEST_NOISE ? INFINITY : most;
+}
+
+/* The host decides the time in which a server has requests and its GPU idles. */
+static double noise_of_host(const struct summary runs[SIDES])
+{
+    double most = 0;
+    for (enum side side = 0; side < SIDES; side++) {
+        struct serving serving = serving_of(&runs[side]);
+        most = fmax(most,
+                    NOISE_OF_HOST_SECOND * (1 - serving.gpu_share) / sqrt(serving.ns / NS_PER_S));
+    }
+    return most;
 }
 
 static void judge_tokens(struct pace *pace, const struct summary runs[SIDES], double gpu_noise,
@@ -180,10 +195,14 @@ static void judge_tokens(struct pace *pace, const struct summary runs[SIDES], do
     double start = fmax(share_of_start(&runs[BEFORE]), share_of_start(&runs[AFTER]));
     set(&pace->gpu, summary_gpu_ns_per_token(&runs[BEFORE]), summary_gpu_ns_per_token(&runs[AFTER]),
         hypot(gpu_noise_of(pace, gpu_noise), load) + start / (1 - start) + uncounted);
+    double usual = fmax(NOISE_OF_LATENCY, load);
     set(&pace->wall, runs[BEFORE].engine.latencies[LATENCY_PER_TOKEN].mean_ns,
-        runs[AFTER].engine.latencies[LATENCY_PER_TOKEN].mean_ns, fmax(NOISE_OF_LATENCY, load));
+        runs[AFTER].engine.latencies[LATENCY_PER_TOKEN].mean_ns, fmax(usual, noise_of_host(runs)));
     give_verdict(&pace->gpu, limit);
     give_verdict(&pace->wall, limit);
+    /* The host's noise alone keeps a check from passing only if the time did rise. */
+    if (usual <= fmax(WIDEST_NOISE, limit) && pace->wall.change <= fmax(usual, limit))
+        pace->wall.is_in_doubt = false;
 }
 
 void pace_judge(struct pace *pace, const struct summary runs[SIDES], double gpu_noise, double limit)

@@ -60,10 +60,11 @@ static int status_of(const struct comparison *comparison)
     if (!comparison_is_open(comparison))
         return EXIT_SUCCESS;
     if (!comparison->rules.glob && comparison->pace.unit != UNIT_CALLS) {
-        log_message("cannot tell whether it got slower: %s",
-                    comparison->pace.unit
-                        ? "the noise is too wide, or too much lies outside the steps"
-                        : comparison->pace.obstacle);
+        log_message(
+            "cannot tell whether it got slower: %s",
+            comparison->pace.unit
+                ? "the noise is too wide, as in short runs, or too much lies outside the steps"
+                : comparison->pace.obstacle);
         return EXIT_USAGE;
     }
     bool sampled = comparison->runs[BEFORE].sampled || comparison->runs[AFTER].sampled;

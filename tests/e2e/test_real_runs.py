@@ -1,11 +1,12 @@
 """Runs saved on an H200, in format 1. Every later release must open them, so none is replaced."""
 
+import json
 import re
 
 import pytest
 
 import planted
-from documents import graphsignal, report
+from documents import finding_ids, graphsignal, report
 from harness import ROOT
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -30,6 +31,37 @@ def test_a_real_step_takes_what_its_program_printed():
         steps = report(ROOT / f"tests/fixtures/{name}.json")["steps"]
         assert abs(steps["mean_ns"] / 1e6 / printed_ms - 1) < 0.01
         assert steps["launches"] == 989
+
+
+def resnet(name):
+    """A run of tests/gpu/programs/classifier.py."""
+    return report(FIXTURES / f"resnet/{name}.json.gz")
+
+
+@pytest.mark.parametrize(("name", "printed"), [("loading", 0.852), ("loading-light", 0.789)])
+def test_a_real_loader_has_the_share_that_its_program_printed(name, printed):
+    shown = resnet(name)
+    assert finding_ids(shown) == ["data_loader"]
+    assert shown["idle_lines"][0]["text"] == "pictures, labels = next(batches)"
+    assert shown["idle_lines"][0]["share"] == pytest.approx(printed, abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["gradlog", "gradlog-light"])
+def test_fewer_reads_can_win_only_the_time_at_their_lines(name):
+    shown = resnet(name)
+    (finding,) = shown["findings"]
+    rows = shown["idle_lines"] + shown["wait_lines"]
+    reads_ns = sum(row["ns_per_step"] for row in rows if ".norm().item()" in (row["text"] or ""))
+    assert finding["id"] == "host_syncs"
+    assert finding["gain_per_step_ns"] == pytest.approx(reads_ns, rel=0.1)
+
+
+def test_a_second_of_a_server_on_a_busy_host_gives_no_verdict():
+    """One server and one load, whose time to the next token differed by 40%."""
+    runs = [FIXTURES / f"vllm/1b-short-light{again}.json.gz" for again in ("", "-again")]
+    result = json.loads(graphsignal("diff", "--json", "--fail-above=5", *runs, status=2).stdout)
+    assert result["verdict"] == "unknown" and result["wall"]["change"] > 0.3
+    assert "load differs" not in str(result["warnings"])
 
 
 @pytest.mark.parametrize(("page", "count"), [("docs/tuning.md", 3), ("README.md", 1)])

@@ -181,6 +181,15 @@ def test_a_live_run_shows_its_steps_everywhere(cuda, options):
     assert report(run.output)["history"] == history
 
 
+def test_light_modes_copies_of_a_step_are_not_averaged_with_those_of_loading(play):
+    upload = "copy host_to_device pinned=1"
+    loading = f"kernel init ; {upload} bytes=1024 ns=10000 count=600"
+    step = f"kernel a ns=1000000 ; {upload} bytes=8000000 ns=5000000 ; wait stream"
+    saved = play([loading, f"paced 100 20 {{ {step} }}"], "--light", "--light-budget=100")
+    (copy,) = report(saved)["copies"]
+    assert copy["ns_per_step"] == pytest.approx(5 * MS, rel=0.1)
+
+
 def test_light_mode_gives_no_wall_time_for_a_host_that_never_waits(play):
     steps = report(play(["paced 150 4 { kernel a ns=50000000 ; kernel b }"], "--light"))["steps"]
     assert (steps["mean_ns"], steps["median_ns"]) == (None, None)
@@ -308,7 +317,7 @@ def test_a_recordings_first_step_does_not_bring_the_pause_before_it():
 @pytest.mark.parametrize(("next_token_ms", "status"), [(10.2, 0), (12, 1)])
 def test_a_light_server_is_judged_by_its_own_clock(tmp_path, next_token_ms, status):
     def save(milliseconds):
-        document = Document().light([sampled("gemm", 6400, 100 * US, error=0.1)])
+        document = Document(100).light([sampled("gemm", 6400, 100 * US, error=0.1)])
         document.add("vllm:generation_tokens", "counter", {}, total=4000)
         name = "vllm:inter_token_latency_seconds"
         document.add(name, "histogram", {}, count=4000, sum=4 * milliseconds)

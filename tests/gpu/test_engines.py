@@ -76,7 +76,8 @@ def test_a_recording_has_the_engines_own_count_of_tokens(fleet, mode, load):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_loads_that_differ_in_their_prompts_pass_in_every_pair(fleet, mode):
-    paths = [fleet.record("1B", mode, MANY_USERS, 0, repeat)[0] for repeat in range(REPEATS)]
+    """With the larger model, since the smaller one's pace follows the host's changing speed."""
+    paths = [fleet.record("8B", mode, MANY_USERS, 3, repeat)[0] for repeat in range(REPEATS)]
     for before, after in itertools.permutations(paths, 2):
         result = json.loads(graphsignal("diff", "--json", "--fail-above=5", before, after).stdout)
         print(f"\n{mode}: GPU {result['gpu']}, wall {result['wall']}")
