@@ -8,6 +8,7 @@
 #define HOST_LINES_SHOWN 3
 #define CALLS_SHOWN 2
 #define LEAST_SHARE 0.01
+#define LEAST_PHASE_SHARE 0.0005
 /* Of its line. */
 #define LEAST_CALL_SHARE 0.2
 
@@ -37,7 +38,7 @@ static void add_phases(struct page *page, const struct summary *part)
     text_printf(&page->line, "GPU time%s%s:", part->store->is_steady_part ? " of a step" : "",
                 has_copies ? ", with copies" : "");
     for (enum training_phase i = 0, shown = 0; i < TRAINING_PHASE_COUNT; i++)
-        if (phases.ns[i] > 0)
+        if (phases.ns[i] > LEAST_PHASE_SHARE * phases.all_ns)
             text_printf(&page->line, "%s %s %s%s (%s)", shown++ ? "," : "", training_phase_name(i),
                         mark, as_time(phases.ns[i] / steps).text,
                         as_percent(phases.ns[i] / phases.all_ns).text);
