@@ -36,6 +36,10 @@ union ledger_detail {
         uint32_t shared_bytes;
     } kernel_shape;
     struct {
+        uint64_t fewest_blocks;
+        uint64_t most_blocks;
+    } kernel_size;
+    struct {
         uint64_t grids_hash;
         uint64_t blocks;    /* Of all its kernels together. */
         uint32_t kv_writes; /* Its nodes that write an engine's KV cache, and the tokens of each. */

@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "base/own_fd.h"
 #include "ledger/layout.h"
+#include "ledger/size_class.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -215,6 +216,18 @@ uint32_t ledger_writer_find_part(struct ledger_writer *writer, enum ledger_famil
     return row ? row : LEDGER_NO_ROW;
 }
 
+/* The row for a part that finds no room for one of its own. */
+static uint32_t coarser_part(struct ledger_writer *writer, enum ledger_family family,
+                             uint32_t parent, const union ledger_detail *detail)
+{
+    if (ledger_family_has(family, LEDGER_IS_PROBE))
+        return LEDGER_NO_ROW;
+    if (family != LEDGER_KERNEL_SHAPE)
+        return ledger_writer_part(writer, family, parent, &rest);
+    union ledger_detail size = size_class_of(detail);
+    return ledger_writer_part(writer, LEDGER_KERNEL_SIZE, parent, &size);
+}
+
 uint32_t ledger_writer_part(struct ledger_writer *writer, enum ledger_family family,
                             uint32_t parent, const union ledger_detail *detail)
 {
@@ -228,9 +241,7 @@ uint32_t ledger_writer_part(struct ledger_writer *writer, enum ledger_family fam
     if (memcmp(detail->words, rest.words, sizeof(rest.words)) != 0 &&
         (writer->family_rows[family] >= ledger_families[family].most_rows ||
          (per_parent && writer->shapes[parent] >= per_parent)))
-        return ledger_family_has(family, LEDGER_IS_PROBE)
-                   ? LEDGER_NO_ROW
-                   : ledger_writer_part(writer, family, parent, &rest);
+        return coarser_part(writer, family, parent, detail);
     if (!writer->parts_left)
         return LEDGER_NO_ROW;
     writer->parts_left--;

@@ -99,6 +99,9 @@ static void name_variant(const struct ledger_change *change, char *name, size_t 
         snprintf(name, size, "grid=%ux%ux%u block=%ux%ux%u registers=%u shared=%u", grid[0],
                  grid[1], grid[2], block[0], block[1], block[2], detail->kernel_shape.registers,
                  detail->kernel_shape.shared_bytes);
+    else if (change->family == LEDGER_KERNEL_SIZE && detail->kernel_size.most_blocks)
+        snprintf(name, size, "blocks=%" PRIu64 "..%" PRIu64, detail->kernel_size.fewest_blocks,
+                 detail->kernel_size.most_blocks);
     else if (change->family == LEDGER_GRAPH_SHAPE && detail->graph_shape.grids_hash)
         snprintf(name, size, "blocks=%" PRIu64 " grids=%08" PRIx64, detail->graph_shape.blocks,
                  detail->graph_shape.grids_hash >> 32);
