@@ -120,6 +120,7 @@ static struct stratum *identify(struct site_key key, const uint32_t sizes[SIZE_C
     struct work_rows rows =
         work_rows_of(LEDGER_KERNEL, facts.name && facts.name[0] ? facts.name : "unknown", &shape);
     struct stratum *stratum = strata_of_rows(rows, first_timed);
+    stratum->is_kernel = true;
     if (key_is_whole)
         remember(key, generation, stratum);
     ledger_writer_unlock(ledger);

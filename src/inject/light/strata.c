@@ -14,6 +14,9 @@
  * for, since times also drift. */
 #define FIRST_DEVIATION 0.5
 #define LEAST_DEVIATION 0.05
+/* An engine's load has changed once its usual kernel takes this many times as long as it did. */
+#define CHANGE_OF_LOAD 3
+#define USUAL_MEMORY 4 /* In plans. */
 #define RATE_MEMORY_NS (2 * NS_PER_S)
 /*
  * A program that is mostly idle would pay a whole period's budget in its short bursts. So it is
@@ -28,6 +31,8 @@
 /* Pages of this that are never touched cost nothing. */
 static struct stratum by_row[LEDGER_ROWS];
 static struct stratum *_Atomic newest;
+/* The worker's own: the mean time of an engine's latest kernels. 0 in any other program. */
+static double usual_kernel_ns;
 
 static void tell_shortcut(struct stratum *stratum)
 {
@@ -179,6 +184,7 @@ uint64_t stratum_add_timing(struct stratum *stratum, uint64_t launches, double n
         timings->longest = MAX(timings->longest, (uint64_t)nanoseconds);
     }
 
+    stratum->usual_when_timed_ns = usual_kernel_ns;
     stratum->mean_ns = (uint64_t)timings->mean + 1;
     stratum->is_uneven =
         timings->timed >= MEMORY && stratum->spread > timings->mean * timings->mean / 100;
@@ -188,9 +194,34 @@ uint64_t stratum_add_timing(struct stratum *stratum, uint64_t launches, double n
     return launches;
 }
 
+/*
+ * An engine's attention and products keep one shape for batches of any size. One that was short and
+ * even under a lighter load would hardly be timed again, so the plan takes it for unknown.
+ */
+static bool is_stale(const struct stratum *stratum)
+{
+    return stratum->is_kernel && usual_kernel_ns > CHANGE_OF_LOAD * stratum->usual_when_timed_ns;
+}
+
 static double deviation(const struct stratum *stratum)
 {
-    return MAX(__builtin_sqrt(stratum->spread), LEAST_DEVIATION * stratum->timings.mean) + 1;
+    double own = MAX(__builtin_sqrt(stratum->spread), LEAST_DEVIATION * stratum->timings.mean) + 1;
+    return is_stale(stratum) ? MAX(own, usual_kernel_ns) : own;
+}
+
+/* Not by the rates, in which the many launches of a lighter load would linger for seconds. */
+static void follow_usual_kernel(void)
+{
+    double launches = 0, nanoseconds = 0;
+    for (const struct stratum *stratum = newest; stratum; stratum = stratum->next) {
+        if (stratum->is_kernel && stratum->timings.timed) {
+            double more = (double)(stratum_counted(stratum) - stratum->counted_when_planned);
+            launches += more;
+            nanoseconds += more * stratum->timings.mean;
+        }
+    }
+    if (launches > 0)
+        usual_kernel_ns += (nanoseconds / launches - usual_kernel_ns) / USUAL_MEMORY;
 }
 
 /* Returns false if nothing was launched. */
@@ -207,6 +238,8 @@ static bool follow_rates(uint64_t passed_ns)
         uint64_t counted = stratum_counted(stratum);
         double rate = (double)(counted - stratum->counted_when_planned) / (double)passed_ns;
         stratum->rate += (rate - stratum->rate) * MIN(1, (double)passed_ns / memory_ns);
+        if (is_stale(stratum)) /* Or the plan would save its budget for the load that has gone. */
+            stratum->rate = MIN(stratum->rate, rate);
         stratum->counted_when_planned = counted;
     }
     return true;
@@ -234,6 +267,8 @@ double strata_plan(void)
     uint64_t now = clock_monotonic_ns(), passed_ns = now - planned_ns;
     bool is_first = !planned_ns;
     planned_ns = now;
+    if (light.shortcut->taped)
+        follow_usual_kernel();
     if (is_first || !passed_ns || !(budget_routine_share() > 0) || !follow_rates(passed_ns))
         return 0;
 

@@ -29,7 +29,8 @@ struct stratum {
     _Atomic uint32_t attempts;
     _Atomic uint32_t timeouts; /* Of the gate, since one last opened in time. */
     bool lacks_name;
-    bool has_averages; /* Each timing is the mean of several launches, and so no extreme. */
+    bool has_averages;      /* Each timing is the mean of several launches, and so no extreme. */
+    _Atomic bool is_kernel; /* That the program launches by itself. */
     _Atomic bool is_watched;
     _Atomic bool is_uneven;      /* Its times differ by more than a tenth. */
     _Atomic uint64_t stack_read; /* The number of the launch whose stack was last read. */
@@ -41,6 +42,7 @@ struct stratum {
     struct ledger_timings timings;
     double spread; /* The variance of one launch's time, lately. */
     double recent_weight;
+    double usual_when_timed_ns; /* What an engine's usual kernel took at its latest timing. */
     uint64_t orphans; /* Launches whose timing came to nothing. The next stands for them too. */
     double rate;      /* Launches for each nanosecond, lately. */
     uint64_t counted_when_planned;
