@@ -149,3 +149,26 @@ class Sglang(Engine):
             forward += kernel(self.metadata, requests if tokens else padded(requests) or requests)
         forward += self.model(tokens or requests, not tokens)
         return Step(kernel(INDEX), forward, kernel(ARGMAX))
+
+
+class Llama(Vllm):
+    """The 16 layers of Llama 1B, with about the times that they have on an H200."""
+
+    def dense(self, tokens):
+        work = Work()
+        for product, ns in [("a", 11), ("b", 86), ("a", 42), ("a", 17)]:
+            work += kernel(f"nvjet_sm90_tst_{product}", 132, ns * (256 + tokens))
+        for name, blocks, ns in [("silu", 8, 11), ("norm_0", 1, 3), ("norm_2", 1, 5), ("3", 4, 4)]:
+            work += kernel(f"triton_fused_{name}", blocks * tokens, 1200 + ns * tokens)
+        return work
+
+    def attention(self, tokens):
+        write = kernel(KV_WRITE, tokens, 1200 + 5 * tokens)
+        return write + kernel(ATTENTION, 132, 5000 + 24 * tokens)
+
+    def eager(self, tokens):
+        return (self.attention(tokens) + self.dense(tokens)) * 16
+
+    def warm_up(self):
+        """A dummy run of each size that vLLM captures."""
+        return [self.eager(tokens).line for tokens in reversed(CAPTURED)]

@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define NEARLY_ALL 0.98
+
 struct batch_row *batch_table_add(struct batch_table *table, struct batch_kind kind, double steps,
                                   const struct frame *times)
 {
@@ -86,8 +88,10 @@ static bool follows_steps(const struct store *store)
     return false;
 }
 
-static void add_process(struct batch_table *table, const struct store *store)
+/* Returns its launches. */
+static double add_process(struct batch_table *table, const struct store *store)
 {
+    double launches = 0;
     for (size_t i = 0; i < store->metrics.all.count; i++) {
         const struct series *series = store->metrics.all.items[i];
         bool is_own = is_of_process(series, table->pid);
@@ -97,17 +101,47 @@ static void add_process(struct batch_table *table, const struct store *store)
         } else if (is_own && (series_is(series, M_cuda_kernels_nanoseconds) ||
                               series_is(series, M_cuda_graphs_nanoseconds))) {
             table->gpu_ns += series_frames_sum(series);
+            launches += (double)profile_samples(&series->profile);
         }
+    }
+    return launches;
+}
+
+/*
+ * Light mode estimates the steps apart from the kernels, and over a few seconds the two differ by
+ * far more than the work outside the steps. So where it can, it adds up the whole from its parts.
+ */
+static void reconcile(struct batch_table *table, const struct store *store, double launches)
+{
+    double ns = NAN, steps_without_time = 0;
+    for (enum batch_phase phase = 0; phase < PHASE_COUNT; phase++) {
+        add_known(&ns, batch_table_phase_ns(table, phase));
+        steps_without_time += batch_table_steps_without_time(table, phase);
+    }
+    const struct series *split = sibling_of(store, table->series, M_engine_launches_nanoseconds);
+    const struct frame *rest = split ? table_get(&split->profile.by_name, FRAME_REST) : NULL;
+    if (rest && !steps_without_time && !isnan(ns) &&
+        (double)profile_samples(&split->profile) >= NEARLY_ALL * launches)
+        table->gpu_ns = ns + (double)rest->value;
+    else
+        table->gpu_ns = fmax(table->gpu_ns, ns + (rest ? (double)rest->value : 0));
+}
+
+/* A row without a time takes at least as long as the smaller batches before it. */
+static void rank_rows(struct batch_table *table)
+{
+    double smaller_ns = 1;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        struct batch_row *row = table->rows.items[i];
+        smaller_ns = isnan(row->mean_ns) ? smaller_ns : row->mean_ns;
+        row->rank_ns = row->steps * smaller_ns;
     }
 }
 
 static int compare_rows(const void *left, const void *right)
 {
-    const struct batch_kind *a = &((const struct batch_row *)left)->kind;
-    const struct batch_kind *b = &((const struct batch_row *)right)->kind;
-    if (a->phase != b->phase)
-        return a->phase < b->phase ? -1 : 1;
-    return a->size != b->size ? (a->size < b->size ? -1 : 1) : a->is_bound - b->is_bound;
+    return batch_kind_compare(((const struct batch_row *)left)->kind,
+                              ((const struct batch_row *)right)->kind);
 }
 
 int batch_table_make(struct batch_table *table, const struct store *store,
@@ -125,11 +159,14 @@ int batch_table_make(struct batch_table *table, const struct store *store,
         err = table->from_totals ? batch_totals_add(table, store, series, kernels)
                                  : add_rows(table, store, series);
     }
-    add_process(table, store);
+    double launches = add_process(table, store);
     /* Those before its first draft say nothing of the rest. */
     if (table->speculates)
         list_free_all(&table->rows);
     list_sort(&table->rows, compare_rows);
+    rank_rows(table);
+    if (table->series)
+        reconcile(table, store, launches);
     return err;
 }
 
@@ -141,7 +178,7 @@ void batch_table_clear(struct batch_table *table)
 const struct batch_row *batch_table_find(const struct batch_table *table, struct batch_kind kind)
 {
     for (size_t i = 0; i < table->rows.count; i++)
-        if (compare_rows(table->rows.items[i], &(struct batch_row){ .kind = kind }) == 0)
+        if (batch_kind_compare(((const struct batch_row *)table->rows.items[i])->kind, kind) == 0)
             return table->rows.items[i];
     return NULL;
 }
@@ -160,6 +197,16 @@ double batch_table_phase_ns(const struct batch_table *table, enum batch_phase ph
             add_known(&ns, batch_row_ns(row));
     }
     return ns;
+}
+
+double batch_table_steps_without_time(const struct batch_table *table, enum batch_phase phase)
+{
+    double steps = 0;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        const struct batch_row *row = table->rows.items[i];
+        steps += row->kind.phase == phase && isnan(row->mean_ns) ? row->steps : 0;
+    }
+    return steps;
 }
 
 bool batch_table_has_times(const struct batch_table *table)

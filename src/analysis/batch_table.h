@@ -17,6 +17,7 @@ struct batch_row {
     double median_ns;
     double p99_ns;
     double mean_tokens; /* With a graph's padding. */
+    double rank_ns; /* Of all its steps; with no time of their own, a guess that is never shown. */
     bool sampled;
 };
 
@@ -49,6 +50,7 @@ const struct batch_row *batch_table_find(const struct batch_table *table, struct
 bool batch_tables_are_alike(const struct batch_table *first, const struct batch_table *second);
 /* The time of all steps of a phase that have one. */
 double batch_table_phase_ns(const struct batch_table *table, enum batch_phase phase);
+double batch_table_steps_without_time(const struct batch_table *table, enum batch_phase phase);
 /* Whether it tells enough to take the place of the table of graphs. */
 bool batch_table_has_times(const struct batch_table *table);
 

@@ -17,6 +17,13 @@ const char *batch_phase_name(enum batch_phase phase)
     return names[phase];
 }
 
+int batch_kind_compare(struct batch_kind a, struct batch_kind b)
+{
+    if (a.phase != b.phase)
+        return a.phase < b.phase ? -1 : 1;
+    return a.size != b.size ? (a.size < b.size ? -1 : 1) : a.is_bound - b.is_bound;
+}
+
 struct batch_name batch_kind_name(struct batch_kind kind)
 {
     struct batch_name name;

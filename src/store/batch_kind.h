@@ -6,6 +6,9 @@
 #include <stdint.h>
 
 #define TAG_ENGINE "engine"
+/* The launches within forward passes, and the others. */
+#define FRAME_FORWARD "forward"
+#define FRAME_REST "rest"
 /* Why steps are in no frame. */
 #define SKIPPED_INCOMPLETE "incomplete"
 #define SKIPPED_UNCLEAR "unclear"
@@ -29,6 +32,8 @@ struct batch_name {
 };
 
 const char *batch_phase_name(enum batch_phase phase);
+/* By phase, and then by size. */
+int batch_kind_compare(struct batch_kind a, struct batch_kind b);
 struct batch_name batch_kind_name(struct batch_kind kind);
 /* False if it is not such a name. */
 bool batch_kind_parse(const char *name, struct batch_kind *out);

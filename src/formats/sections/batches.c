@@ -11,10 +11,9 @@ static const char *mark_of(const struct batch_row *row)
 static int compare_times(const void *left, const void *right)
 {
     const struct batch_row *a = left, *b = right;
-    double a_ns = isnan(a->mean_ns) ? a->steps : batch_row_ns(a);
-    double b_ns = isnan(b->mean_ns) ? b->steps : batch_row_ns(b);
     bool a_leads = isnan(a->mean_ns) && !a->kind.size, b_leads = isnan(b->mean_ns) && !b->kind.size;
-    return a_leads != b_leads ? b_leads - a_leads : (a_ns < b_ns) - (a_ns > b_ns);
+    return a_leads != b_leads ? b_leads - a_leads
+                              : (a->rank_ns < b->rank_ns) - (a->rank_ns > b->rank_ns);
 }
 
 /* Fills an empty list with the `most` rows that take the most time. */
@@ -56,14 +55,15 @@ static void add_phases(struct page *page)
     static const char *const names[PHASE_COUNT] = { "decode", "prefill", "phase unknown" };
     const struct batch_table *table = &page->summary->batches;
     bool all_have_times = true;
-    for (size_t i = 0; i < table->rows.count; i++)
-        all_have_times &= !isnan(((const struct batch_row *)table->rows.items[i])->mean_ns);
     for (enum batch_phase phase = 0; phase < PHASE_COUNT; phase++) {
         double share = ratio(batch_table_phase_ns(table, phase), table->gpu_ns);
+        bool lacks_times = batch_table_steps_without_time(table, phase) > 0;
+        all_have_times &= !lacks_times;
         if (!isnan(share))
-            text_printf(&page->line, "%s %s %s%s",
+            text_printf(&page->line, "%s %s %s%s%s",
                         page->line.length ? "," : "Of GPU time:", names[phase],
-                        summary_mark(page->summary), as_percent(share).text);
+                        lacks_times ? "at least " : "", summary_mark(page->summary),
+                        as_percent(share).text);
     }
     if (page->line.length)
         text_printf(&page->line, ". The rest is %ssampling and other work. ",

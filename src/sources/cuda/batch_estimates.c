@@ -14,12 +14,21 @@
 /* A cell's mean and spread follow about this many timings. */
 #define MEMORY 16
 #define FEWEST_FOR_SPREAD 3
+/* How many kinds of batch on either side of its own a cell may borrow from. */
+#define NEIGHBOURS 8
+/* A pass over few tokens takes as long as reading the weights, and so about as long as this many.
+ */
+#define TOKENS_OF_WEIGHTS 256
+/* A kernel that a pass launches more often belongs to the model's layers. */
+#define MOST_OUTSIDE_LAYERS 2
 /* Of a launch's time, as a share of the mean, until timings tell. */
 #define ASSUMED_DEVIATION 0.5
 /* Shorter timings vary too much to compare. */
 #define SHORTEST_TOLD_NS 10000.0
-/* Steps wait while timings from other kinds of batch leave more doubt than this share. */
-#define MOST_BORROWED_DOUBT 0.1
+/* Steps wait while timings that were taken elsewhere leave more doubt than this share. */
+#define MOST_BORROWED_DOUBT 0.5
+/* Or than this, for kernels of the layers whose timings are from work of unknown size. */
+#define MOST_BLIND_DOUBT 0.1
 /* Or while more than this share of their kernels' launches has never been timed. */
 #define MOST_UNTIMED 0.01
 
@@ -29,12 +38,15 @@ struct cell {
     const struct frame *frame;
     bool is_replay;
     uint64_t waiting;
+    uint64_t waiting_tokens; /* Of the step of each, summed. */
     uint64_t timed;
     double mean;
     double spread;
+    double timed_tokens; /* The mean of the steps that `mean` is from. */
 };
 
 struct group {
+    struct batch_kind kind;
     struct batch_name name;
     uint64_t waiting;
     bool lacks_cells;
@@ -46,6 +58,7 @@ struct placed_step {
     uint64_t first;
     uint64_t last;
     struct group *group;
+    uint32_t tokens;
 };
 
 static int compare_cells(const void *left, const void *right)
@@ -74,6 +87,12 @@ static struct cell *cell_of(struct batch_estimates *estimates, struct group *gro
     return tsearch(cell, &group->cells_by_row, compare_cells) ? cell : NULL;
 }
 
+static int compare_groups(const void *left, const void *right)
+{
+    return batch_kind_compare(((const struct group *)left)->kind,
+                              ((const struct group *)right)->kind);
+}
+
 static struct group *group_of(struct batch_estimates *estimates, struct batch_kind kind)
 {
     struct batch_name name = batch_kind_name(kind);
@@ -84,7 +103,9 @@ static struct group *group_of(struct batch_estimates *estimates, struct batch_ki
         free(group);
         return NULL;
     }
+    group->kind = kind;
     group->name = name;
+    list_sort(&estimates->groups, compare_groups);
     return table_add(&estimates->groups_by_name, group->name.text, group) < 0 ? NULL : group;
 }
 
@@ -99,12 +120,15 @@ void batch_estimates_add_step(struct batch_estimates *estimates, const struct ba
         batch->launches[0].order,
         batch->launches[batch->launch_count - 1].order,
         group,
+        batch->tokens,
     };
     group->waiting++;
     for (size_t i = 0; i < batch->launch_count; i++) {
         struct cell *cell = cell_of(estimates, group, &batch->launches[i]);
-        if (cell)
+        if (cell) {
             cell->waiting++;
+            cell->waiting_tokens += batch->tokens;
+        }
         group->lacks_cells |= !cell;
     }
 }
@@ -117,22 +141,23 @@ void batch_estimates_add_timing(struct batch_estimates *estimates,
 }
 
 /* NULL if the launch at that place was in no forward pass that is still known. */
-static struct group *group_at(const struct batch_estimates *estimates, uint64_t place)
+static const struct placed_step *step_at(const struct batch_estimates *estimates, uint64_t place)
 {
     for (uint64_t back = 1; back <= MIN(estimates->step_count, STEPS_KEPT); back++) {
         const struct placed_step *step =
             &estimates->steps[(estimates->step_count - back) % STEPS_KEPT];
         if (step->first <= place)
-            return place <= step->last ? step->group : NULL;
+            return place <= step->last ? step : NULL;
     }
     return NULL;
 }
 
-static void add_to_cell(struct cell *cell, double nanoseconds)
+static void add_to_cell(struct cell *cell, double nanoseconds, double tokens)
 {
     double surprise = nanoseconds - cell->mean;
     cell->timed++;
     cell->mean += surprise / (double)MIN(cell->timed, MEMORY);
+    cell->timed_tokens += (tokens - cell->timed_tokens) / (double)MIN(cell->timed, MEMORY);
     if (cell->timed > 1)
         cell->spread += (surprise * surprise - cell->spread) / (double)MIN(cell->timed - 1, MEMORY);
 }
@@ -146,10 +171,10 @@ static void place_timings(struct batch_estimates *estimates, uint64_t added_unti
             estimates->timings.items[kept++] = timing;
             continue;
         }
-        struct group *group = group_at(estimates, timing->order);
-        struct cell *cell = group ? cell_of(estimates, group, timing) : NULL;
+        const struct placed_step *step = step_at(estimates, timing->order);
+        struct cell *cell = step ? cell_of(estimates, step->group, timing) : NULL;
         if (cell)
-            add_to_cell(cell, (double)timing->nanoseconds);
+            add_to_cell(cell, (double)timing->nanoseconds, step->tokens);
         free(timing);
     }
     estimates->timings.count = kept;
@@ -164,7 +189,8 @@ static double deviation_of(const struct frame *row, double mean)
 /* For one launch. The mean is NaN if nothing tells. */
 struct guess {
     double mean;
-    double doubt;
+    double variance; /* From the chance in which launches were timed. */
+    double doubt;    /* From timings that were taken elsewhere. */
 };
 
 static struct guess own_guess(const struct cell *cell)
@@ -172,8 +198,50 @@ static struct guess own_guess(const struct cell *cell)
     double deviation = sqrt(cell->spread);
     if (cell->timed < FEWEST_FOR_SPREAD)
         deviation = fmax(deviation, deviation_of(cell->row, cell->mean));
+    /* One shape can serve several of a layer's products, and a few timings may all be of one. */
+    if (!cell->is_replay)
+        deviation = fmax(deviation, ASSUMED_DEVIATION * cell->mean / sqrt((double)cell->timed));
     double variance = deviation * deviation / (double)MIN(cell->timed, MEMORY);
-    return (struct guess){ cell->mean, margin_ns((struct margin){ .variance = variance }) };
+    return (struct guess){ .mean = cell->mean, .variance = variance };
+}
+
+static double mean_tokens(const struct cell *cell)
+{
+    return (double)cell->waiting_tokens / (double)cell->waiting;
+}
+
+/* The same kernel and shape in the kind of batch where it was timed at the nearest size, or NULL.
+ */
+static const struct cell *nearest_timed(const struct list *groups, size_t place,
+                                        const struct cell *cell)
+{
+    const struct group *own = groups->items[place];
+    const struct cell *nearest = NULL;
+    double least = INFINITY;
+    size_t end = cell->waiting_tokens ? MIN(place + NEIGHBOURS + 1, groups->count) : 0;
+    for (size_t i = place - MIN(place, NEIGHBOURS); i < end; i++) {
+        const struct group *group = groups->items[i];
+        struct cell **found = group->kind.phase == own->kind.phase
+                                  ? tfind(cell, &group->cells_by_row, compare_cells)
+                                  : NULL;
+        if (!found || !((*found)->timed_tokens > 0))
+            continue;
+        double distance = fabs(log(mean_tokens(cell) / (*found)->timed_tokens));
+        nearest = distance < least ? *found : nearest;
+        least = fmin(least, distance);
+    }
+    return nearest;
+}
+
+/* The doubt reaches from a kernel that ignores the tokens to one that is in proportion to them. */
+static struct guess scaled_guess(const struct cell *cell, const struct cell *timed)
+{
+    struct guess there = own_guess(timed);
+    double tokens = mean_tokens(cell), proportion = tokens / timed->timed_tokens;
+    double scale = (tokens + TOKENS_OF_WEIGHTS) / (timed->timed_tokens + TOKENS_OF_WEIGHTS);
+    double leeway = fmax(fabs(scale - 1), fabs(scale - proportion));
+    return (struct guess){ scale * there.mean, scale * scale * there.variance,
+                           leeway * there.mean };
 }
 
 /* How many times as long as elsewhere the group's own timings show that a kernel can take in it. */
@@ -183,7 +251,8 @@ static double growth_in(const struct group *group)
     for (size_t i = 0; i < group->cells.count; i++) {
         const struct cell *cell = group->cells.items[i];
         if (cell->timed && !cell->is_replay)
-            growth = fmax(growth, cell->mean / fmax((double)cell->row->shortest, SHORTEST_TOLD_NS));
+            growth =
+                fmax(growth, cell->mean / fmax((double)cell->frame->shortest, SHORTEST_TOLD_NS));
     }
     return growth;
 }
@@ -194,31 +263,44 @@ static struct guess borrowed_guess(const struct cell *cell, double growth)
     const struct frame *row = cell->is_replay || frame_known(cell->row) ? cell->row : cell->frame;
     double mean = frame_mean(row), deviation = deviation_of(row, mean);
     double doubt = margin_ns((struct margin){ .variance = deviation * deviation });
-    return (struct guess){ mean, cell->is_replay ? doubt : fmax(doubt, growth * mean) };
+    return (struct guess){ .mean = mean,
+                           .doubt = cell->is_replay ? doubt : fmax(doubt, growth * mean) };
 }
 
 /* False if its steps must wait. */
-static bool estimate_group(const struct group *group, struct batch_estimate *out)
+static bool estimate_group(const struct list *groups, size_t place, struct batch_estimate *out)
 {
+    const struct group *group = groups->items[place];
     *out = (struct batch_estimate){ .name = group->name.text, .steps = group->waiting };
-    double launches = 0, untimed = 0, borrowed_doubt = 0, growth = growth_in(group);
+    double launches = 0, untimed = 0, borrowed_doubt = 0, blind_doubt = 0;
+    double growth = growth_in(group);
+    struct margin margin = { 0 };
     for (size_t i = 0; i < group->cells.count; i++) {
         const struct cell *cell = group->cells.items[i];
         if (!cell->waiting)
             continue;
         double waiting = (double)cell->waiting;
-        struct guess guess = cell->timed ? own_guess(cell) : borrowed_guess(cell, growth);
+        const struct cell *near =
+            cell->timed || cell->is_replay ? NULL : nearest_timed(groups, place, cell);
+        struct guess guess = cell->timed ? own_guess(cell)
+                             : near      ? scaled_guess(cell, near)
+                                         : borrowed_guess(cell, growth);
         launches += waiting;
         if (isnan(guess.mean)) {
             untimed += cell->is_replay ? INFINITY : waiting;
             continue;
         }
         out->nanoseconds += waiting * guess.mean;
-        out->margin_ns += waiting * (guess.doubt + margin_of_launch(cell->is_replay, guess.mean));
-        borrowed_doubt += cell->timed ? 0 : waiting * guess.doubt;
+        double systematic = guess.doubt + margin_of_launch(cell->is_replay, guess.mean);
+        margin_add(&margin, (struct margin){ guess.variance, systematic }, waiting);
+        borrowed_doubt += waiting * guess.doubt;
+        if (!near && !cell->is_replay && cell->waiting > MOST_OUTSIDE_LAYERS * group->waiting)
+            blind_doubt += waiting * guess.doubt;
     }
+    out->margin_ns = margin_ns(margin);
     return untimed <= MOST_UNTIMED * launches &&
-           borrowed_doubt <= MOST_BORROWED_DOUBT * out->nanoseconds;
+           borrowed_doubt <= MOST_BORROWED_DOUBT * out->nanoseconds &&
+           blind_doubt <= MOST_BLIND_DOUBT * out->nanoseconds;
 }
 
 void batch_estimates_take(struct batch_estimates *estimates, uint64_t added_until,
@@ -229,12 +311,15 @@ void batch_estimates_take(struct batch_estimates *estimates, uint64_t added_unti
     for (size_t i = 0; i < estimates->groups.count; i++) {
         struct group *group = estimates->groups.items[i];
         struct batch_estimate estimate;
-        if (!group->waiting || group->lacks_cells || !estimate_group(group, &estimate))
+        if (!group->waiting || group->lacks_cells ||
+            !estimate_group(&estimates->groups, i, &estimate))
             continue;
         take(context, &estimate);
         group->waiting = 0;
-        for (size_t j = 0; j < group->cells.count; j++)
-            ((struct cell *)group->cells.items[j])->waiting = 0;
+        for (size_t j = 0; j < group->cells.count; j++) {
+            struct cell *cell = group->cells.items[j];
+            cell->waiting = cell->waiting_tokens = 0;
+        }
     }
 }
 

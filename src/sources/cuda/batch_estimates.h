@@ -2,8 +2,8 @@
  * batch_estimates.h: what an engine's steps take in light mode, which times few of their launches.
  *
  * A kernel often has one shape for batches of any size. So a timing counts for the kind of batch in
- * which it was taken, and steps wait for their time until their kind has enough timings of its own.
- * Start from { 0 }.
+ * which it was taken. A kind that lacks some borrows them, from the nearest size if it can, and its
+ * steps wait for their time while that leaves too much doubt. Start from { 0 }.
  */
 #ifndef SOURCES_CUDA_BATCH_ESTIMATES_H
 #define SOURCES_CUDA_BATCH_ESTIMATES_H
@@ -12,7 +12,7 @@
 
 struct batch_estimates {
     struct table groups_by_name;
-    struct list groups;
+    struct list groups; /* By phase, and then by size. */
     size_t cell_count;
     struct placed_step *steps; /* A ring of the latest, in which timings find theirs. */
     uint64_t step_count;

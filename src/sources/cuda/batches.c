@@ -57,6 +57,7 @@ static void add_counted_batch(void *context, const struct batch *batch)
     struct batches *batches = context;
     add_to(count_batch(batches, batch), &(struct frame){ .counted = 1 });
     batch_estimates_add_step(&batches->estimates, batch);
+    batch_split_add_step(&batches->split, batch);
 }
 
 static void add_estimate(void *context, const struct batch_estimate *estimate)
@@ -198,7 +199,28 @@ static void add_taped(void *context, const struct ledger_sighting *sighting)
     }
     batches->next_place = sighting->tape_place + 1;
     struct batch_launch launch = launch_of(sighting, sighting->tape_place);
+    batch_split_add_launch(&batches->split, &launch);
     batch_walk_add(&batches->counted, &launch);
+}
+
+static void add_sum(struct batches *batches, const char *name, struct batch_sum sum)
+{
+    if (sum.launches)
+        add_to(frame_of(batches, M_engine_launches_nanoseconds, batches->counted.engine, name),
+               &(struct frame){ .value = sum.nanoseconds,
+                                .samples = sum.launches,
+                                .counted = sum.launches,
+                                .estimated = sum.launches });
+}
+
+static void publish_split(struct batches *batches)
+{
+    if (!batches->counted.is_confirmed || !batches->counted.engine)
+        return;
+    struct batch_sum forward, rest;
+    batch_split_take(&batches->split, &batches->counted, &forward, &rest);
+    add_sum(batches, FRAME_FORWARD, forward);
+    add_sum(batches, FRAME_REST, rest);
 }
 
 size_t batches_read_tape(struct batches *batches, struct ledger_reader *reader, bool is_stopped)
@@ -215,6 +237,7 @@ size_t batches_read_tape(struct batches *batches, struct ledger_reader *reader, 
     batch_estimates_take(&batches->estimates,
                          walk->step.count ? walk->launches[0].order : batches->next_place,
                          add_estimate, batches);
+    publish_split(batches);
     return count;
 }
 

@@ -7,6 +7,7 @@
 
 #include "ledger/reader.h"
 #include "sources/cuda/batch_estimates.h"
+#include "sources/cuda/batch_split.h"
 #include "sources/cuda/busy.h"
 #include "store/store.h"
 
@@ -27,6 +28,7 @@ struct batches {
     /* Light mode's are read from the ledger's tape. */
     struct batch_walk counted;
     struct batch_estimates estimates;
+    struct batch_split split;
     uint64_t next_place;
     uint64_t tape_grew_ns;
 };

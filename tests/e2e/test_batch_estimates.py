@@ -1,0 +1,75 @@
+"""An engine's time by batch size in light mode, when only a few of its launches are timed."""
+
+import subprocess
+from subprocess import PIPE
+
+import pytest
+
+from documents import MS, US, Document, frame, report, sampled, untimed
+from engine_steps import ATTENTION, Llama, kernel
+from harness import BUILD
+from light_runs import frames
+
+pytest_plugins = ["fake_cuda", "light_runs"]
+
+# It buys about as many timings on the stand-ins as the usual budget does on a GPU.
+SPARSE = {"GRAPHSIGNAL_LIGHT_BUDGET": "0.03"}
+ENGINE = {"process.pid": "7", "engine": "vLLM"}
+
+
+def test_long_prompts_after_a_warm_up_show_as_prefill(light, tmp_path):
+    llama = Llama()
+    run = light(*(f"{line} ; sleep 5" for line in llama.warm_up()), budget=SPARSE)
+    steps = {tokens: llama.step(tokens // 2000, tokens) for tokens in (2000, 4000, 6000)}
+    load = [f"{steps[tokens] * 1} ; sleep 20" for tokens in (2000, 6000, 2000, 6000, 4000)]
+    path = tmp_path / "load.json"
+    words = ["record", "--pid", str(run.process.pid), "-o", path, "--", "sh", "-c", "echo; cat"]
+    with subprocess.Popen([BUILD / "bin/graphsignal", *words], stdin=PIPE, stdout=PIPE) as recorder:
+        recorder.stdout.readline()
+        run.do(*load * 20)
+    run.finish()
+    rows = report(path)["engine"]["batches"]
+    assert [row["tokens_mean"] for row in rows if row["gpu_mean_ns"]] == list(steps)
+    for row in rows:
+        assert abs(row["gpu_mean_ns"] - steps[row["tokens_mean"]].forward.ns) <= row["margin_ns"]
+    assert 0.97 < sum(row["share"] for row in rows) < 1
+
+
+def test_a_kernel_that_grows_with_the_load_in_one_shape_is_timed_again(light):
+    opening = kernel("_prepare_pos_seq_lens_kernel", 2)
+    short = opening + kernel(ATTENTION, 132, 2 * US) * 2000
+    products = kernel("product", 132, 100 * US) + kernel("product", 132, 700 * US)
+    long = opening + (kernel(ATTENTION, 132, 150 * US) + products) * 4
+    run = light(f"repeat 40 {{ {short.line} ; sleep 10 }}", budget=SPARSE)
+    run.do(f"repeat 150 {{ {long.line} ; sleep 10 }}")
+    assert frames(run.finish())[ATTENTION]["max"] == pytest.approx(150 * US, rel=0.02)
+
+
+def served(*batches, kernels_ns=1000 * MS):
+    document = Document().light([sampled("k", 1000, kernels_ns // 1000)])
+    return document.add("engine_batches_nanoseconds", "profile", ENGINE, frames=list(batches))
+
+
+@pytest.mark.parametrize(
+    ("kernels_ns", "launches", "share"),
+    [(700 * MS, 990, 0.9), (1400 * MS, 990, 0.9), (1800 * MS, 490, 0.5)],
+    ids=["low total", "high total", "with launches before the first step"],
+)
+def test_shares_do_not_follow_the_error_of_the_kernels_total(kernels_ns, launches, share):
+    document = served(sampled("prefill up to 2048", 100, 9 * MS), kernels_ns=kernels_ns)
+    split = [frame("forward", launches, MS), frame("rest", 10, 10 * MS)]
+    document.add("engine_launches_nanoseconds", "profile", ENGINE, frames=split)
+    (row,) = document.report()["engine"]["batches"]
+    assert row["share"] == pytest.approx(share)
+
+
+def test_many_steps_without_a_time_are_not_hidden_behind_rare_ones():
+    document = served(
+        sampled("decode 31", 2, MS),
+        sampled("decode 32", 500, MS),
+        sampled("prefill up to 128", 50, 2 * MS),
+        untimed("prefill up to 2048", 40),
+    )
+    shown = " ".join(document.shown("--top=3").split())
+    assert "2048 tokens: 40 steps, time unknown" in shown and "batch 31" not in shown
+    assert "decode ~50.2%, prefill at least ~10.0%." in shown
