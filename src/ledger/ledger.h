@@ -92,6 +92,12 @@ struct ledger_event {
     uint32_t is_sample : 1; /* It is one of the few that light mode has timed. */
 };
 
+/* A sample's mark tells for how many `nanoseconds` after its launch it waited for the GPU. */
+static inline bool ledger_event_is_lag(const struct ledger_event *event)
+{
+    return event->is_mark && event->is_sample;
+}
+
 enum ledger_wait {
     LEDGER_WAIT_CONTEXT,
     LEDGER_WAIT_STREAM,

@@ -103,8 +103,8 @@ def test_a_recording_has_no_idle_time_from_before_it(idling, build, tmp_path, op
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*command, "sh", "-c", "echo; cat"], **pipes) as recorder:
         recorder.stdout.readline()
-        run.send("request")
-        run.await_output("served")
+        run.send("\n".join(["request"] * 20))
+        run.await_output("served\n" * 20)
     result = report(path)
     assert result["kernels"]
     assert sum(row["ns"] for row in result["idle_lines"]) < result["duration_ns"] + 10**9

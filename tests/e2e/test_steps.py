@@ -190,6 +190,13 @@ def test_light_modes_copies_of_a_step_are_not_averaged_with_those_of_loading(pla
     assert copy["ns_per_step"] == pytest.approx(5 * MS, rel=0.1)
 
 
+@pytest.mark.parametrize(("gpu_ms", "step_ms"), [(22, 22), (10, 20)])
+def test_light_modes_step_is_the_gpus_if_the_host_keeps_gaining_on_it(play, gpu_ms, step_ms):
+    lines = [f"paced 150 20 {{ kernel a ns={gpu_ms * MS} }}"]
+    steps = report(play(lines, "--light", "--light-budget=100"))["steps"]
+    assert steps["mean_ns"] == pytest.approx(step_ms * MS, rel=0.04)
+
+
 def test_light_mode_gives_no_wall_time_for_a_host_that_never_waits(play):
     steps = report(play(["paced 150 4 { kernel a ns=50000000 ; kernel b }"], "--light"))["steps"]
     assert (steps["mean_ns"], steps["median_ns"]) == (None, None)

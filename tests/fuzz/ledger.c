@@ -50,8 +50,8 @@ struct run {
 static void add_event(struct run *run, uint32_t row)
 {
     struct ledger_event event = { .start_ns = clock_unix_ns(), .nanoseconds = 900, .row = row };
-    event.is_sample = row != LEDGER_NO_ROW && run->events_used % 4 == 1;
-    event.is_mark = row != LEDGER_NO_ROW && run->events_used % 4 == 2;
+    event.is_sample = row != LEDGER_NO_ROW && run->events_used % 2 == 1;
+    event.is_mark = row != LEDGER_NO_ROW && run->events_used % 4 >= 2;
     ledger_writer_add_events(run->writer, &event, 1);
     run->events_used++;
 }

@@ -45,12 +45,6 @@ static uint64_t falls_behind(size_t step)
     return step <= 100 ? 1500 : 3500;
 }
 
-/* Its later steps vary so much that the early ones do not stand out. */
-static uint64_t gains_slowly(size_t step)
-{
-    return step <= 100 ? 1600 : step % 2 ? 1500 : 3300;
-}
-
 TEST(steps_in_which_the_host_ran_ahead_are_warm_up)
 {
     assert_float_equal(steady_mean_us(fills_the_queue, 2400, true), 2400, 1);
@@ -63,11 +57,6 @@ TEST(they_count_if_the_gpu_has_caught_up_since)
     assert_float_equal(steady_mean_us(fills_the_queue, 100, true), 2175, 1);
 }
 
-TEST(a_lead_that_grew_slowly_does_not_shorten_the_step)
-{
-    assert_float_equal(steady_mean_us(gains_slowly, 2400, true), 2400, 24);
-}
-
 TEST(work_that_overlaps_takes_no_steps_away)
 {
     assert_float_equal(steady_mean_us(fills_the_queue, 4000, true), 2400, 1);
@@ -78,7 +67,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steps_in_which_the_host_ran_ahead_are_warm_up),
         cmocka_unit_test(they_count_if_the_gpu_has_caught_up_since),
-        cmocka_unit_test(a_lead_that_grew_slowly_does_not_shorten_the_step),
         cmocka_unit_test(work_that_overlaps_takes_no_steps_away),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

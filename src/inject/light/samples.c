@@ -287,7 +287,15 @@ static void add_timing(const struct slots *slots, const struct sample *sample, u
                                   .is_taped = sample->tape_place != LEDGER_NO_PLACE,
                                   .extent = sample->tape_place % (1 << LEDGER_EXTENT_BITS),
                                   .is_sample = true };
-    ledger_writer_add_events(ledger, &event, 1);
+    struct ledger_event lag = {
+        .start_ns = sample->released_ns,
+        .nanoseconds = event.start_ns - MIN(event.start_ns, sample->released_ns),
+        .row = event.row,
+        .is_mark = true,
+        .is_sample = true,
+    };
+    ledger_writer_add_events(ledger, (struct ledger_event[]){ event, lag },
+                             sample->is_busy_time ? 2 : 1);
 }
 
 /* Returns false if it is not done yet. */

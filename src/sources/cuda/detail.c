@@ -136,6 +136,13 @@ static void add_event(void *context, const struct ledger_sighting *sighting)
             host_detail_add_sample(&visit->detail->host, event, sighting->part_note, &visit->owner);
         return;
     }
+    if (ledger_event_is_lag(event)) {
+        steps_make_room(&visit->detail->steps, &visit->owner);
+        if (has_place)
+            step_log_add_lag(&visit->detail->steps.log, event->start_ns,
+                             sighting->event.nanoseconds);
+        return;
+    }
     visit->misplaced += !has_place;
     if (has_place && !event->is_sample && !event->is_mark &&
         ledger_family_has(sighting->family, LEDGER_IS_BUSY))

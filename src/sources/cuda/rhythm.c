@@ -36,8 +36,6 @@
 #define FAR_SLOWER 4
 /* A host does not stay ahead of a GPU whose work takes less than this share of the steps. */
 #define GPU_BOUND 0.85
-/* Of the mean step: a lead of the host that shortens it by less is left in. */
-#define SMALL_LEAD 0.015
 
 struct candidate {
     uint32_t key;
@@ -246,19 +244,6 @@ static double step_work_from(const struct rhythm_question *question, const struc
     return until - from >= FEWEST_STEPS ? (double)ns / (double)(until - from) : NAN;
 }
 
-/* A lead that grew slowly shows only in the mean, which is then less than the GPU can keep up. */
-static size_t first_without_lead(const struct rhythm_question *question,
-                                 const struct candidate *marker, size_t first, double work_ns)
-{
-    size_t middle = (first + step_count(marker)) / 2;
-    double least_ns = fmin(work_ns, mean_from(question->beats, marker, middle));
-    if (isnan(work_ns) || mean_from(question->beats, marker, first) >= (1 - SMALL_LEAD) * least_ns)
-        return first;
-    while (first < middle && mean_from(question->beats, marker, first) < least_ns)
-        first++;
-    return first;
-}
-
 static void find_steady_part(const struct rhythm_question *question, const struct candidate *marker,
                              struct rhythm *rhythm)
 {
@@ -276,11 +261,10 @@ static void find_steady_part(const struct rhythm_question *question, const struc
     size_t first = MIN(first_settled(question, marker, needed, lowest_ns, long_ns), steps - known);
     size_t early = MIN(first_settled(question, marker, needed, 0, long_ns), steps - known);
     /* Fast steps at the start are real if the GPU has since made up for the host's lead. */
-    double work_ns = question->has_host_times ? step_work_from(question, marker, first) : NAN;
+    double work_ns = early < first ? step_work_from(question, marker, first) : NAN;
     if (work_ns < GPU_BOUND * mean_from(question->beats, marker, first) &&
         work_ns < mean_from(question->beats, marker, early))
         first = early;
-    first = first_without_lead(question, marker, first, work_ns);
     rhythm->from_ns = question->beats[boundary(marker, first)].at_ns;
 }
 

@@ -115,6 +115,13 @@ void step_log_add(struct step_log *log, const struct ledger_sighting *sighting,
     append(log, entry);
 }
 
+void step_log_add_lag(struct step_log *log, uint64_t launched_ns, uint64_t lag_ns)
+{
+    append(log, (struct step_entry){ .end_ns = launched_ns,
+                                     .nanoseconds = MIN(lag_ns, NANOSECONDS_LIMIT),
+                                     .kind = ENTRY_LAG });
+}
+
 static void tally(struct step_log *log, uint32_t number, uint64_t now_ns)
 {
     if (number == NO_ROW)

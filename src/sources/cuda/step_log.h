@@ -16,13 +16,14 @@ enum step_entry_kind {
     ENTRY_OTHER,  /* A copy, a memset or a wait. */
     ENTRY_MARK,   /* In light mode, the moment of a launch; or the end of a named range. */
     ENTRY_TALLY,  /* In light mode, a row's launches since the tally before. */
+    ENTRY_LAG,    /* In light mode, how far the GPU was behind a launch. It has no row. */
 };
 
 struct step_entry {
     uint64_t end_ns;
     uint64_t nanoseconds : 52;
     uint64_t device : 8;
-    uint64_t kind : 2;
+    uint64_t kind : 3;
     uint64_t follows_loss : 1;
     uint32_t row;
     uint32_t count;
@@ -61,6 +62,7 @@ struct step_log {
 /* `frame` is the sighting's own, or a wait's. The event has its time on the run's clock. */
 void step_log_add(struct step_log *log, const struct ledger_sighting *sighting,
                   const struct ledger_event *event, struct frame *frame);
+void step_log_add_lag(struct step_log *log, uint64_t launched_ns, uint64_t lag_ns);
 /* Adds what light mode has counted in a profile, since the last tally, up to `now_ns`. */
 void step_log_tally(struct step_log *log, const struct profile *profile, enum ledger_family family,
                     uint64_t now_ns);

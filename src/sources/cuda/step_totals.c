@@ -34,7 +34,9 @@ uint32_t step_entry_key(const struct step_log *log, const struct step_entry *ent
 
 uint64_t step_entry_work_ns(const struct step_entry *entry)
 {
-    return entry->kind == ENTRY_OTHER ? 0 : entry->nanoseconds + LAUNCH_NS * entry->count;
+    return entry->kind == ENTRY_OTHER || entry->kind == ENTRY_LAG
+               ? 0
+               : entry->nanoseconds + LAUNCH_NS * entry->count;
 }
 
 static bool is_step_series_of(const struct series *series, const void *pid)
@@ -93,10 +95,10 @@ static double credit_work(struct step_totals *totals, const struct step_log *log
     bool is_traced = false;
     for (size_t i = totals->first; i < end; i++) {
         const struct step_entry *entry = &log->entries[i];
-        const struct step_row *row = &log->rows[entry->row];
-        if (entry->kind == ENTRY_MARK ||
+        if (entry->kind == ENTRY_MARK || entry->kind == ENTRY_LAG ||
             (entry->kind == ENTRY_TALLY && !tally_counts(totals, entry)))
             continue;
+        const struct step_row *row = &log->rows[entry->row];
         is_traced |= entry->kind == ENTRY_LAUNCH;
         if (entry->kind == ENTRY_TALLY && entry->row == totals->rhythm.key)
             tallied += (double)entry->count / totals->rhythm.stride;
@@ -173,22 +175,23 @@ static struct frame *step_frame(const struct step_totals *totals, const struct s
     return series ? profile_frame(&series->profile, marker->frame->name) : NULL;
 }
 
-static void add_time(struct step_totals *totals, struct frame *frame, uint64_t ns,
+static void add_time(struct step_totals *totals, struct frame *frame, uint64_t marked_ns,
                      const struct step_owner *owner)
 {
     struct store *store = owner->store;
+    uint64_t ns = host_lead_correct(&totals->lead, marked_ns, totals->rhythm.long_ns);
     frame_add(frame, &(struct frame){ .value = ns, .samples = 1, .shortest = ns, .longest = ns });
     distribution_add(&frame->durations, ns, 1);
     /* The timeline may have it from an earlier rhythm. */
     if (totals->began_ns < totals->traced_until_ns || totals->rhythm.median_ns < SHORTEST_TRACED_NS)
         return;
-    totals->traced_until_ns = totals->began_ns + ns;
+    totals->traced_until_ns = totals->began_ns + marked_ns;
     struct timeline_event event = {
         .track = { (uint32_t)owner->pid, 0, TIMELINE_STEPS_LANE },
         .label = timeline_label(&store->timeline, &store->metrics.names, M_cuda_steps_nanoseconds,
                                 frame, NULL),
         .start_ns = totals->began_ns,
-        .nanoseconds = ns,
+        .nanoseconds = marked_ns,
     };
     timeline_add(&store->timeline, &event, budget_share(&store->budget));
 }
@@ -244,6 +247,7 @@ static void close_step(struct step_totals *totals, const struct step_log *log, s
             histogram_record(&series->histogram, ns);
         totals->unbroken_from_ns = end_ns;
         totals->covered_until_ns = 0;
+        totals->lead = (struct host_lead){ 0 };
     }
     totals->first = end;
     totals->began_ns = end_ns;
@@ -261,6 +265,8 @@ void step_totals_advance(struct step_totals *totals, const struct step_log *log,
         const struct step_entry *entry = &log->entries[totals->next++];
         uint32_t key = step_entry_key(log, entry);
         totals->is_spoiled |= entry->follows_loss;
+        if (entry->kind == ENTRY_LAG)
+            host_lead_note(&totals->lead, entry->nanoseconds);
         if (key == RHYTHM_NO_KEY || entry->end_ns < rhythm->from_ns ||
             (entry->kind == ENTRY_LAUNCH && entry->device != totals->device))
             continue;

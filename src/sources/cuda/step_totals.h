@@ -6,6 +6,7 @@
 #define SOURCES_CUDA_STEP_TOTALS_H
 
 #include "sources/cuda/busy.h"
+#include "sources/cuda/host_lead.h"
 #include "sources/cuda/rhythm.h"
 #include "sources/cuda/step_log.h"
 #include "store/store.h"
@@ -32,6 +33,7 @@ struct step_totals {
     uint64_t unbroken_from_ns; /* Every step since then has counted. */
     uint64_t covered_until_ns; /* The end of the last launch in those steps, or 0. */
     uint64_t tallies_ns[2];    /* The latest tally that was passed, and the one before. */
+    struct host_lead lead;     /* Since the steps were last broken. */
     uint64_t work_ns;
     uint64_t traced_until_ns;
     uint32_t revision;
