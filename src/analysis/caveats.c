@@ -141,9 +141,11 @@ static void add_load_caveat(struct comparison *comparison)
          fabs(batches[0] - batches[1]) > LOAD_DIFFERENCE * fmax(batches[0], batches[1])))
         text_printf(add_caveat(comparison, "load"),
                     "The load differs, which alone changes the time per token: %s, then %s prompt "
-                    "tokens for each generated one; %s, then %s requests at once.",
+                    "tokens for each generated one; %s, then %s %s.",
                     as_number(prompts[0], 2, "").text, as_number(prompts[1], 2, "").text,
-                    as_number(batches[0], 1, "").text, as_number(batches[1], 1, "").text);
+                    as_number(batches[0], 1, "").text, as_number(batches[1], 1, "").text,
+                    before->engine.iterations > 0 ? "tokens for each iteration"
+                                                  : "requests at once");
 }
 
 void caveats_add(struct comparison *comparison)

@@ -54,9 +54,9 @@ void find_host_syncs(const struct summary *summary, struct text *evidence)
         return;
     text_printf(evidence,
                 "The host waited for the GPU %s times, once for every %s launches, and the GPU "
-                "idles about %s of the time.",
+                "idles %s %s of the time.",
                 as_count(syncs).text, as_number(launches / syncs, 1, "").text,
-                as_percent(idle).text);
+                summary->sampled ? "at least" : "about", as_percent(idle).text);
     const struct row *reads = rows_find(&summary->copies, "device_to_host");
     if (reads && reads->calls >= syncs / 2 && reads->bytes < SMALL_COPY_BYTES * reads->calls)
         text_printf(evidence, " It read from the GPU %s times, %s on average.",

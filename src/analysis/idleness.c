@@ -2,6 +2,7 @@
 
 #include "analysis/coverage.h"
 #include "analysis/host.h"
+#include "analysis/stack_parts.h"
 #include "analysis/training_phases.h"
 #include "analysis/units.h"
 #include "base/clock.h"
@@ -263,9 +264,24 @@ static void add_loaders(const struct summary *summary, struct text *evidence)
                 loaders.count, as_percent(fmin(1, loaders.cpu_ns / loaders.alive_ns)).text);
 }
 
+/* Such as a call of NumPy in a model's forward pass. */
+static bool has_slow_line(const struct line_list *idle)
+{
+    const struct line *line = lines_first(idle);
+    if (!line || line->ns <= (1 - MOSTLY_LAUNCHING) * idle->ns)
+        return false;
+    double launching_ns = 0;
+    for (size_t i = 0; i < line->calls.count; i++) {
+        const struct line *call = line->calls.items[i];
+        if (frame_is_in(call->frame, "torch/") || frame_is_named(call->frame, "forward"))
+            launching_ns += call->ns;
+    }
+    return launching_ns < line->ns / 2;
+}
+
 bool idles_while_launching(const struct summary *summary)
 {
-    return summary->store->is_steady_part &&
+    return summary->store->is_steady_part && !has_slow_line(&summary->lines.of[STACK_IDLE]) &&
            summary->lines.of[STACK_IDLE].ns < SLOW_LAUNCH_NS * launches_of(summary) &&
            training_phases_idle_share(summary->store) >= MOSTLY_LAUNCHING;
 }
@@ -306,7 +322,7 @@ void find_launch_bound(const struct summary *summary, struct text *evidence)
                     as_time(summary_traced_ns(summary)).text, as_time(summary->gpu_ns).text);
     }
     if (evidence->length && launches.commonest)
-        text_printf(evidence, " %s of them take under %s; the commonest is %s.",
+        text_printf(evidence, " %s of the launches take under %s; the commonest is %s.",
                     as_percent(launches.tiny_calls / calls).text, as_time(TINY_KERNEL_NS).text,
                     row_label(launches.commonest));
     admit_overhead(summary, evidence);

@@ -42,6 +42,8 @@ static void give_verdict(struct measure *measure, double limit)
         measure->verdict = change > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
     else if (larger <= measure->noise && measure->noise <= fmax(WIDEST_NOISE, limit))
         measure->verdict = VERDICT_SAME;
+    if (measure->verdict == VERDICT_FASTER) /* Or it could read as larger than the change. */
+        measure->noise /= 1 + measure->noise;
     measure->is_in_doubt = measure->verdict == VERDICT_UNKNOWN && !isnan(change);
     measure->fails = measure->verdict == VERDICT_SLOWER && change > limit;
 }
@@ -200,8 +202,8 @@ static void judge_tokens(struct pace *pace, const struct summary runs[SIDES], do
         runs[AFTER].engine.latencies[LATENCY_PER_TOKEN].mean_ns, fmax(usual, noise_of_host(runs)));
     give_verdict(&pace->gpu, limit);
     give_verdict(&pace->wall, limit);
-    /* The host's noise alone keeps a check from passing only if the time did rise. */
-    if (usual <= fmax(WIDEST_NOISE, limit) && pace->wall.change <= fmax(usual, limit))
+    /* The host's noise alone keeps a check from passing only if the time did change. */
+    if (usual <= fmax(WIDEST_NOISE, limit) && fabs(pace->wall.change) <= fmax(usual, limit))
         pace->wall.is_in_doubt = false;
 }
 

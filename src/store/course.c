@@ -67,15 +67,17 @@ static void set(struct stretch *stretch, enum trend trend, double sum, double we
 }
 
 /* Loading and autotuning repeat too, and pass for steps until the real ones come. */
-static void forget_guessed_steps(struct course *course, double mean_ns)
+static void forget_guessed_steps(struct course *course, double mean_ns, uint64_t now_ns)
 {
     double change = mean_ns * course->steps / course->steps_ns;
-    if (course->steps_ns >= LONGEST_GUESS_NS || fmax(change, 1 / change) < OTHER_UNIT)
+    if (fmax(change, 1 / change) < OTHER_UNIT)
         return;
-    for (size_t i = 0; i < course->stretches.count; i++) {
+    for (size_t i = 0; course->steps_ns < LONGEST_GUESS_NS && i < course->stretches.count; i++) {
         struct stretch *stretch = course->stretches.items[i];
-        stretch->sums[TREND_STEP] = stretch->weights[TREND_STEP] = 0;
+        if (stretch->until_ns > course->unit_from_ns)
+            stretch->sums[TREND_STEP] = stretch->weights[TREND_STEP] = 0;
     }
+    course->unit_from_ns = now_ns;
 }
 
 static void set_steps(struct course *course, const struct series_set *metrics,
@@ -94,7 +96,7 @@ static void set_steps(struct course *course, const struct series_set *metrics,
         }
     }
     if (revisions != course->revisions && course->steps > 0) {
-        forget_guessed_steps(course, ns / steps);
+        forget_guessed_steps(course, ns / steps, stretch->from_ns);
         course->steps = course->steps_ns = 0;
     }
     set(stretch, TREND_STEP, ns - course->steps_ns, steps - course->steps);

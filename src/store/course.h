@@ -32,6 +32,7 @@ struct course {
     double steps;
     double steps_ns;
     double revisions;
+    uint64_t unit_from_ns; /* Since then the steps have been of one kind. */
     double busy_ns;
 };
 

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "sources/cuda/host_lead.h"
 #include "sources/cuda/rhythm.h"
 #include "unit.h"
 
@@ -62,12 +63,24 @@ TEST(work_that_overlaps_takes_no_steps_away)
     assert_float_equal(steady_mean_us(fills_the_queue, 4000, true), 2400, 1);
 }
 
+TEST(a_wait_that_uses_up_the_lead_is_not_lengthened_by_it)
+{
+    struct host_lead lead = { 0 };
+    for (size_t i = 0; i < HOST_LEAD_LAGS; i++)
+        host_lead_note(&lead, 0);
+    host_lead_note(&lead, 1000);
+    assert_int_equal(host_lead_correct(&lead, 100, 100), 115);
+    host_lead_wait(&lead, 1000);
+    assert_int_equal(host_lead_correct(&lead, 1100, 100), 1100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steps_in_which_the_host_ran_ahead_are_warm_up),
         cmocka_unit_test(they_count_if_the_gpu_has_caught_up_since),
         cmocka_unit_test(work_that_overlaps_takes_no_steps_away),
+        cmocka_unit_test(a_wait_that_uses_up_the_lead_is_not_lengthened_by_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -203,7 +203,8 @@ TEST(the_history_forgets_steps_that_were_a_wrong_guess)
     recount_steps(&store, 20, 300, 12);
     recount_steps(&store, 120, 310, 48);
     recount_steps(&store, 100, 50, 54);
-    const double expected_ms[] = { NAN, 300, 310, 50 };
+    recount_steps(&store, 10, 500, 60);
+    const double expected_ms[] = { NAN, 300, 310, NAN, 500 };
     assert_int_equal(store.course.stretches.count, COUNT_OF(expected_ms));
     for (size_t i = 0; i < COUNT_OF(expected_ms); i++) {
         double ms = stretch_mean(store.course.stretches.items[i], TREND_STEP) / NS_PER_MS;

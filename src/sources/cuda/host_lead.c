@@ -22,6 +22,12 @@ void host_lead_note(struct host_lead *lead, uint64_t lag_ns)
         lead->settled_ns = latest_ns(lead);
 }
 
+void host_lead_wait(struct host_lead *lead, uint64_t wait_ns)
+{
+    for (size_t i = 0; i < HOST_LEAD_LAGS; i++)
+        lead->lags_ns[i] -= MIN(lead->lags_ns[i], wait_ns);
+}
+
 uint64_t host_lead_correct(struct host_lead *lead, uint64_t step_ns, uint64_t long_ns)
 {
     /* Even a host that waits in each step leads by up to a step, according to where it is. */

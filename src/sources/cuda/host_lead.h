@@ -20,6 +20,8 @@ struct host_lead {
 
 /* `lag_ns` is the time from a launch until the GPU came to it. */
 void host_lead_note(struct host_lead *lead, uint64_t lag_ns);
+/* The host has waited for the GPU for longer than a step takes. */
+void host_lead_wait(struct host_lead *lead, uint64_t wait_ns);
 /* Returns the time of a step that took the host `step_ns`. Few steps take over `long_ns`. */
 uint64_t host_lead_correct(struct host_lead *lead, uint64_t step_ns, uint64_t long_ns);
 

@@ -255,6 +255,16 @@ static void close_step(struct step_totals *totals, const struct step_log *log, s
     totals->is_spoiled = false;
 }
 
+static void follow_lead(struct step_totals *totals, const struct step_log *log,
+                        const struct step_entry *entry)
+{
+    if (entry->kind == ENTRY_LAG)
+        host_lead_note(&totals->lead, entry->nanoseconds);
+    else if (entry->kind == ENTRY_OTHER && entry->nanoseconds > totals->rhythm.median_ns &&
+             log->rows[entry->row].family == LEDGER_FAMILY_COUNT)
+        host_lead_wait(&totals->lead, entry->nanoseconds);
+}
+
 void step_totals_advance(struct step_totals *totals, const struct step_log *log,
                          const struct step_owner *owner)
 {
@@ -265,8 +275,7 @@ void step_totals_advance(struct step_totals *totals, const struct step_log *log,
         const struct step_entry *entry = &log->entries[totals->next++];
         uint32_t key = step_entry_key(log, entry);
         totals->is_spoiled |= entry->follows_loss;
-        if (entry->kind == ENTRY_LAG)
-            host_lead_note(&totals->lead, entry->nanoseconds);
+        follow_lead(totals, log, entry);
         if (key == RHYTHM_NO_KEY || entry->end_ns < rhythm->from_ns ||
             (entry->kind == ENTRY_LAUNCH && entry->device != totals->device))
             continue;
