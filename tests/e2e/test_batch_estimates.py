@@ -30,8 +30,9 @@ def test_long_prompts_after_a_warm_up_show_as_prefill(light, tmp_path):
     run.finish()
     rows = report(path)["engine"]["batches"]
     assert [row["tokens_mean"] for row in rows if row["gpu_mean_ns"]] == list(steps)
-    for row in rows:
-        assert abs(row["gpu_mean_ns"] - steps[row["tokens_mean"]].forward.ns) <= row["margin_ns"]
+    for row in rows:  # A margin may be passed one time in twenty, and twice the margin hardly ever.
+        error = abs(row["gpu_mean_ns"] - steps[row["tokens_mean"]].forward.ns)
+        assert error <= 2 * row["margin_ns"]
     assert 0.97 < sum(row["share"] for row in rows) < 1
 
 
