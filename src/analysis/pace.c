@@ -169,7 +169,9 @@ static double noise_of_load(const struct summary runs[SIDES])
     for (enum side side = 0; side < SIDES; side++) {
         const struct engine *engine = &runs[side].engine;
         prompts[side] = 1 + engine->prompt_tokens / engine->generated_tokens;
-        batches[side] = fmax(1, engine_requests_at_once(engine));
+        batches[side] = engine_requests_at_once(engine);
+        if (!(engine->iterations > 0)) /* A mean of readings includes its idle time. */
+            batches[side] = fmax(1, batches[side]);
     }
     double most = fmax(difference(prompts[BEFORE], prompts[AFTER]),
                        difference(batches[BEFORE], batches[AFTER]));

@@ -287,6 +287,13 @@ def test_a_server_is_judged_per_token_under_a_like_load(tmp_path, after, verdict
     assert not any(row["fails"] for row in result["kernels"])
 
 
+def test_loads_of_under_one_token_an_iteration_are_told_apart(tmp_path):
+    """As with long prompts, whose chunks each take an iteration."""
+    before, after = (served(100, 8000, 100, iterations=count) for count in (200, 400))
+    result = diff(before.save(tmp_path / "a"), after.save(tmp_path / "b"), status=2)
+    assert result["verdict"] == "unknown"
+
+
 def test_runs_that_were_saved_without_steps_compare_by_their_counts(tmp_path):
     def saved(name, steps, gemms, idle_ms):
         once = [frame(f"once{i}", steps, MS) for i in range(8)]
