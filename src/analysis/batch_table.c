@@ -120,11 +120,10 @@ static void reconcile(struct batch_table *table, const struct store *store, doub
     }
     const struct series *split = sibling_of(store, table->series, M_engine_launches_nanoseconds);
     const struct frame *rest = split ? table_get(&split->profile.by_name, FRAME_REST) : NULL;
-    if (rest && !steps_without_time && !isnan(ns) &&
-        (double)profile_samples(&split->profile) >= NEARLY_ALL * launches)
-        table->gpu_ns = ns + (double)rest->value;
-    else
-        table->gpu_ns = fmax(table->gpu_ns, ns + (rest ? (double)rest->value : 0));
+    bool is_complete = rest && !steps_without_time && !isnan(ns) &&
+                       (double)profile_samples(&split->profile) >= NEARLY_ALL * launches;
+    ns += rest ? (double)rest->value : 0;
+    table->gpu_ns = is_complete ? ns : fmax(table->gpu_ns, ns);
 }
 
 /* A row without a time takes at least as long as the smaller batches before it. */
