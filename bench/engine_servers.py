@@ -19,7 +19,8 @@ from engine_loads import LOADS, MODEL_NAME, Load, Served
 from engine_models import Model
 from engine_setups import HOST, LONGEST_REQUEST, VLLM, Engine
 from ports import free_port
-from setups import BUILD, Setup
+from recording import recording_of
+from setups import Setup
 
 START_S = float(os.environ.get("ENGINE_START_SECONDS", 420))
 STOP_S = 60
@@ -78,17 +79,6 @@ class Node:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         self.process.wait(STOP_S)
-
-    @contextlib.contextmanager
-    def recording(self, path: Path) -> Iterator[None]:
-        command: list[str | Path] = [BUILD / "bin/graphsignal", "record", "-o", path]
-        command += ["--pid", str(self.process.pid), "--", "sh", "-c", "echo; cat"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as recorder:
-            assert recorder.stdout
-            recorder.stdout.readline()
-            yield
-        if recorder.returncode:
-            raise RuntimeError(f"recording {path} ended with {recorder.returncode}")
 
 
 def as_own_host(rank: int, ranks: int, meeting_port: int) -> tuple[list[str], dict[str, str]]:
@@ -152,7 +142,7 @@ class Server:
         paths = [node.folder / f"{name}.json" for node in self.nodes]
         with contextlib.ExitStack() as recordings:
             for node, path in zip(self.nodes, paths, strict=True):
-                recordings.enter_context(node.recording(path))
+                recordings.enter_context(recording_of(node.process.pid, path))
             if load:
                 return paths, load.send(self.url, seconds)
             time.sleep(seconds)

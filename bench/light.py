@@ -84,12 +84,10 @@ def measure(workers: paired.Workers, workload: str, folder: Path) -> None:
     added = added_time(with_it, without)
     table.put(title, "Seconds", f"{seconds:g}")
     table.put(title, "Step", f"{fmean(without) / 1e6:.2f} ms")
-    table.put(title, "Added", f"{added.value:+.2f}% ({added.low:+.2f} to {added.high:+.2f})")
+    table.put(title, "Added", added.text(2))
     # A process spends its one-time allowances for samples mostly in its first seconds.
     later = added_time(with_it[len(with_it) // 2 :], without[len(without) // 2 :])
-    table.put(
-        title, "In the second half", f"{later.value:+.2f}% ({later.low:+.2f} to {later.high:+.2f})"
-    )
+    table.put(title, "In the second half", later.text(2))
     slowest = [max(with_it), max(without), max(bare)]
     table.put(title, "Slowest ms: on, off, bare", ", ".join(f"{ns / 1e6:.1f}" for ns in slowest))
     compare_times(title, light, exact)

@@ -26,8 +26,12 @@ class Estimate:
     low: float
     high: float
 
+    def text(self, decimals: int) -> str:
+        form = f"+.{decimals}f"
+        return f"{self.value:{form}}% ({self.low:{form}} to {self.high:{form}})"
+
     def __str__(self) -> str:
-        return f"{self.value:+.1f}% ({self.low:+.1f} to {self.high:+.1f})"
+        return self.text(1)
 
 
 def median_estimate(values: list[float]) -> Estimate:

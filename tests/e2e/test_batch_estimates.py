@@ -1,13 +1,10 @@
 """An engine's time by batch size in light mode, when only a few of its launches are timed."""
 
-import subprocess
-from subprocess import PIPE
-
 import pytest
+from recording import recording_of
 
 from documents import MS, US, Document, frame, report, sampled, untimed
 from engine_steps import ATTENTION, Llama, kernel
-from harness import BUILD
 from light_runs import frames
 
 pytest_plugins = ["fake_cuda", "light_runs"]
@@ -23,9 +20,7 @@ def test_long_prompts_after_a_warm_up_show_as_prefill(light, tmp_path):
     steps = {tokens: llama.step(tokens // 2000, tokens) for tokens in (2000, 4000, 6000)}
     load = [f"{steps[tokens] * 1} ; sleep 20" for tokens in (2000, 6000, 2000, 6000, 4000)]
     path = tmp_path / "load.json"
-    words = ["record", "--pid", str(run.process.pid), "-o", path, "--", "sh", "-c", "echo; cat"]
-    with subprocess.Popen([BUILD / "bin/graphsignal", *words], stdin=PIPE, stdout=PIPE) as recorder:
-        recorder.stdout.readline()
+    with recording_of(run.process.pid, path):
         run.do(*load * 20)
     run.finish()
     rows = report(path)["engine"]["batches"]

@@ -1,16 +1,15 @@
 """An engine's time by phase and batch size, from stand-ins of its steps."""
 
 import json
-import subprocess
-from subprocess import PIPE
 
 import pytest
+from recording import recording_of
 
 from browser import CHROMIUM, Browser
 from documents import graphsignal, report
 from engine_steps import Sglang, Vllm, VllmFirstRunner, kernel
 from fake_cuda import step
-from harness import BUILD, wait_for
+from harness import wait_for
 from step_names import named_steps
 
 pytest_plugins = ["fake_cuda", "light_runs"]
@@ -236,9 +235,7 @@ def test_a_recording_has_its_own_steps_up_to_the_last(cuda, tmp_path, options):
     run = cuda(*sglang.script(early * 5), options=options)
     run.signals_when(lambda s: s.samples(BATCHES) == {"decode 1": 5})
     path = tmp_path / "load.json"
-    words = ["record", "--pid", str(run.process.pid), "-o", path, "--", "sh", "-c", "echo; cat"]
-    with subprocess.Popen([BUILD / "bin/graphsignal", *words], stdin=PIPE, stdout=PIPE) as recorder:
-        recorder.stdout.readline()
+    with recording_of(run.process.pid, path):
         step(run, late * 7)
     (row,) = report(path)["engine"]["batches"]
     assert (row["name"], row["steps"]) == ("decode, batch up to 16", 7)

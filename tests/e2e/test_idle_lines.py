@@ -2,12 +2,12 @@
 
 import json
 import shutil
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
+from recording import recording_of
 
 import fake_cuda
 from documents import graphsignal, report
@@ -95,14 +95,11 @@ def test_a_stall_shows_while_it_lasts_and_a_pause_charges_nothing(idling, option
 
 
 @pytest.mark.parametrize("options", MODES)
-def test_a_recording_has_no_idle_time_from_before_it(idling, build, tmp_path, options):
+def test_a_recording_has_no_idle_time_from_before_it(idling, tmp_path, options):
     run, path = idling("serve", options), tmp_path / "recording.json"
     run.await_output("ready")
     time.sleep(2)
-    command = [build / "bin/graphsignal", "record", "-o", path, f"--pid={run.process.pid}", "--"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([*command, "sh", "-c", "echo; cat"], **pipes) as recorder:
-        recorder.stdout.readline()
+    with recording_of(run.process.pid, path):
         run.send("\n".join(["request"] * 20))
         run.await_output("served\n" * 20)
     result = report(path)

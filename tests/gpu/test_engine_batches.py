@@ -15,6 +15,7 @@ from engine_loads import LONG_PROMPTS, MANY_USERS, ONE_USER, Served
 from engine_models import LLAMA_1B
 from engine_servers import Plan, serving
 from engine_setups import ENGINES, VLLM
+from recording import recording_of
 from setups import AUTO, GRAPH, LIGHT, NODE, NVTX
 
 from documents import graphsignal, report
@@ -60,7 +61,8 @@ def record(server, name, load):
     (path,), served = server.record(name, load, SECONDS)
     keep(path, path.name)
     trace = path.with_suffix(".trace.json")
-    with server.head.recording(path.with_suffix(".traced.json")):  # It waits for the records.
+    # It waits for the records.
+    with recording_of(server.head.process.pid, path.with_suffix(".traced.json")):
         replace(load, answer_tokens=min(4, load.answer_tokens)).send(server.url)
     graphsignal("trace", "--pid", server.head.process.pid, "--last=2s", "-o", trace)
     keep(trace, trace.name)

@@ -1,12 +1,11 @@
 """A recording holds the work of its command, and none of our own waiting."""
 
-import subprocess
 import sys
 
 import pytest
+from recording import recording_of
 
 from documents import S, report
-from harness import BUILD
 
 pytestmark = pytest.mark.alone
 
@@ -28,13 +27,9 @@ def test_a_recorded_burst_is_whole_and_busy(launch, tmp_path, mode):
     run.send("warm")
     run.await_output("warm", seconds=120)
     path = tmp_path / "burst.json"
-    words = ["record", "--pid", str(run.process.pid), "-o", path, "--", "sh", "-c", "echo; cat"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([BUILD / "bin/graphsignal", *words], **pipes) as recording:
-        recording.stdout.readline()
+    with recording_of(run.process.pid, path):
         run.send("measured")
         run.await_output("measured", seconds=60)
-    assert recording.returncode == 0
     result, took = report(path), float(run.stdout.split()[-2])
     print(f"\n{took:.3f} s, recorded {result['duration_ns'] / S:.3f}, busy {result['busy_share']}")
     assert result["kernels"][0]["calls"] == 1500
