@@ -13,6 +13,7 @@
 /* CUPTI keeps a buffer while a kernel in it runs, so one flush may not do. */
 #define FLUSH_AGAIN_NS (100 * NS_PER_MS)
 #define PATIENCE_NS (5 * NS_PER_S)
+#define NVML_PATIENCE_NS NS_PER_S
 #define TOTALS_LATE "a process is late with its totals, so the recording's edges are inexact"
 #define ENGINE_SILENT "the engine did not answer, so the recording's tokens are inexact"
 
@@ -27,6 +28,7 @@ struct waiter {
 struct catch_up {
     struct cuda_source *cuda;
     struct engine_source *engine;
+    struct nvml_source *nvml;
     struct event *poll;
     struct waiter waiters[WAITERS_MAX];
     size_t count;
@@ -50,10 +52,18 @@ static void await_totals(struct catch_up *catch_up, struct waiter *waiter)
     waiter->answer.worked_until_ns = MIN(progress.worked_until_ns, waiter->has_totals_ns);
 }
 
+/* Only the verdict on a server needs the GPU's activity up to a recording's very edges. */
+static bool has_gpu_readings(struct catch_up *catch_up, const struct waiter *waiter)
+{
+    return !engine_source_scrapes(catch_up->engine) ||
+           clock_monotonic_ns() - waiter->since_ns > NVML_PATIENCE_NS ||
+           nvml_source_refresh(catch_up->nvml, cuda_source_gpus(catch_up->cuda), waiter->since_ns);
+}
+
 /* The engine comes last, so that its tokens are those of the work in the totals. */
 static bool is_served(struct catch_up *catch_up, struct waiter *waiter)
 {
-    if (!waiter->has_totals_ns)
+    if (!waiter->has_totals_ns && has_gpu_readings(catch_up, waiter))
         await_totals(catch_up, waiter);
     if (!waiter->has_totals_ns)
         return false;
@@ -84,7 +94,7 @@ static bool take_waiter(void *context, int socket)
     struct catch_up *catch_up = context;
     if (catch_up->count == WAITERS_MAX)
         return false;
-    cuda_source_release_idle_time(catch_up->cuda);
+    cuda_source_note_recording_edge(catch_up->cuda);
     cuda_source_read(catch_up->cuda); /* Launches that were counted by now are not later work. */
     uint64_t now = clock_monotonic_ns();
     catch_up->waiters[catch_up->count++] = (struct waiter){
@@ -99,7 +109,7 @@ static bool take_waiter(void *context, int socket)
 }
 
 int catch_up_open(struct catch_up **out, struct event_base *base, struct cuda_source *cuda,
-                  struct engine_source *engine)
+                  struct engine_source *engine, struct nvml_source *nvml)
 {
     struct catch_up *catch_up = calloc(1, sizeof(*catch_up));
     if (!catch_up || !(catch_up->poll = event_new(base, -1, EV_PERSIST, on_poll, catch_up))) {
@@ -108,6 +118,7 @@ int catch_up_open(struct catch_up **out, struct event_base *base, struct cuda_so
     }
     catch_up->cuda = cuda;
     catch_up->engine = engine;
+    catch_up->nvml = nvml;
     requests_pass_catch_ups(cuda_source_requests(cuda), take_waiter, catch_up);
     *out = catch_up;
     return 0;

@@ -1,15 +1,16 @@
-/* catch_up.h: brings the totals and the engine's metrics up to the present, for a recording. */
+/* catch_up.h: brings the totals, and a server's metrics, up to the present for a recording. */
 #ifndef SIDECAR_CATCH_UP_H
 #define SIDECAR_CATCH_UP_H
 
 #include "sources/cuda/source.h"
 #include "sources/engine/source.h"
+#include "sources/nvml/source.h"
 
 struct catch_up;
 
 /* From now on it answers each REQUEST_CATCH_UP. Returns 0 or -ENOMEM. */
 int catch_up_open(struct catch_up **out, struct event_base *base, struct cuda_source *cuda,
-                  struct engine_source *engine);
+                  struct engine_source *engine, struct nvml_source *nvml);
 /* Accepts NULL. */
 void catch_up_close(struct catch_up *catch_up);
 

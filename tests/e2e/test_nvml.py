@@ -3,6 +3,7 @@
 import ctypes.util
 import os
 import time
+from unittest.mock import ANY
 
 import pytest
 
@@ -29,6 +30,8 @@ GPM = {
     "sm_occupancy_percent": 23.25,
     "tensor_activity_percent": 40.125,
     "memory_bandwidth_percent": 55.75,
+    "tensor_activity_nanoseconds": ANY,
+    "memory_bandwidth_nanoseconds": ANY,
 }
 # What GPU 0 shows, without the prefix gpu_.
 HEALTHY = {

@@ -5,6 +5,7 @@ import random
 import time
 
 import pytest
+from recording import recording_of
 
 import fake_cuda
 import launch_sequences
@@ -326,6 +327,19 @@ def test_a_recordings_first_step_does_not_bring_the_pause_before_it():
     steps = whole("gemm", frame("usual", 199, 50 * MS), frame("first", 1, 900 * MS))
     document.add("cuda_steps_nanoseconds", "profile", {"process.pid": "7"}, frames=[steps])
     assert document.report()["steps"]["mean_ns"] == pytest.approx(50 * MS, rel=0.005)
+
+
+def test_a_recording_lacks_the_step_that_had_stalled_before_it(cuda, tmp_path):
+    steps = "paced 40 5 { kernel embed ns=100000 ; kernel gemm ns=500000 count=6 }"
+    run, path = cuda(steps), tmp_path / "recording.json"
+    run.signals_when(lambda s: sum(s.samples("cuda_steps_nanoseconds").values()) >= 30)
+    time.sleep(0.3)
+    with recording_of(run.process.pid, path):
+        run.send(f"{steps} ; print done")
+        run.await_output("done")
+    shown = report(path)
+    assert 30 <= shown["steps"]["count"] < 40
+    assert shown["steps"]["count"] * shown["steps"]["mean_ns"] < shown["duration_ns"]
 
 
 @pytest.mark.parametrize(("next_token_ms", "status"), [(10.2, 0), (12, 1)])

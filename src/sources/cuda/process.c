@@ -123,9 +123,10 @@ struct cuda_progress cuda_process_progress(const struct cuda_process *process)
     };
 }
 
-void cuda_process_release_idle_time(struct cuda_process *process)
+void cuda_process_note_recording_edge(struct cuda_process *process)
 {
-    process->detail.host.idle.released_until_ns = clock_unix_ns();
+    uint64_t now = clock_unix_ns();
+    process->detail.host.idle.released_until_ns = process->detail.steps.totals.edge_ns = now;
 }
 
 uint64_t cuda_process_records(const struct cuda_process *process)

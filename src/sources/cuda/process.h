@@ -39,7 +39,7 @@ bool cuda_process_has_died(struct cuda_process *process);
 /* As last read. */
 const struct ledger_status *cuda_process_status(const struct cuda_process *process);
 struct cuda_progress cuda_process_progress(const struct cuda_process *process);
-void cuda_process_release_idle_time(struct cuda_process *process);
+void cuda_process_note_recording_edge(struct cuda_process *process);
 uint64_t cuda_process_records(const struct cuda_process *process);
 pid_t cuda_process_pid(const struct cuda_process *process);
 /* Its pid and rank tags. */

@@ -402,10 +402,10 @@ void cuda_source_ask_for_flush(struct cuda_source *source)
     broadcast_control(source);
 }
 
-void cuda_source_release_idle_time(struct cuda_source *source)
+void cuda_source_note_recording_edge(struct cuda_source *source)
 {
     for (size_t i = 0; i < source->members.count; i++)
-        cuda_process_release_idle_time(((struct member *)source->members.items[i])->process);
+        cuda_process_note_recording_edge(((struct member *)source->members.items[i])->process);
 }
 
 struct cuda_progress cuda_source_progress(const struct cuda_source *source)

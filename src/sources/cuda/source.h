@@ -26,8 +26,8 @@ size_t cuda_source_read_last(struct cuda_source *source);
 
 /* Has every process publish its totals at its next step, and not at the end of its second. */
 void cuda_source_ask_for_flush(struct cuda_source *source);
-/* Idle time up to now is charged at the next read, and not held back as a program's way out. */
-void cuda_source_release_idle_time(struct cuda_source *source);
+/* A recording begins or ends now. What is held back, such as idle time, must stay on its side. */
+void cuda_source_note_recording_edge(struct cuda_source *source);
 /* Of all live processes, as last read. */
 struct cuda_progress cuda_source_progress(const struct cuda_source *source);
 

@@ -8,6 +8,7 @@
 #define MORE_TIME 1.5
 /* With the usual launches, it is a pause if it takes so many times as long, and a second more. */
 #define PAUSE_FACTOR 20
+#define STALL_FACTOR 2
 /* Shorter steps would only crowd the work out of the timeline. */
 #define SHORTEST_TRACED_NS (200 * NS_PER_US)
 
@@ -55,6 +56,7 @@ void step_totals_restart(struct step_totals *totals, struct step_log *log,
         log->rows[i].frame->step_samples = log->rows[i].frame->step_value = 0;
     *totals = (struct step_totals){ .device = totals->device,
                                     .traced_until_ns = totals->traced_until_ns,
+                                    .edge_ns = totals->edge_ns,
                                     .revision = totals->revision + 1 };
     store_add(store, M_cuda_step_revisions, owner->tags, 1);
     if (!rhythm)
@@ -226,6 +228,13 @@ bool step_totals_are_steady(const struct step_totals *totals, uint64_t from_ns, 
     return false;
 }
 
+/* A recording would get all of that step, with the time that passed before it began. */
+static bool was_stalled_at_edge(const struct step_totals *totals, uint64_t end_ns)
+{
+    return totals->edge_ns <= end_ns &&
+           totals->edge_ns > totals->began_ns + STALL_FACTOR * totals->rhythm.long_ns;
+}
+
 /* `*frame` is the steps' own, which is looked up when it is first needed. */
 static void close_step(struct step_totals *totals, const struct step_log *log, size_t end,
                        struct targets *targets, struct frame **frame)
@@ -233,6 +242,7 @@ static void close_step(struct step_totals *totals, const struct step_log *log, s
     const struct step_owner *owner = targets->owner;
     uint64_t end_ns = log->entries[end - 1].end_ns, ns = end_ns - totals->began_ns;
     bool is_whole = totals->began_ns && !totals->is_spoiled &&
+                    !was_stalled_at_edge(totals, end_ns) &&
                     !has_pause_within(owner->pauses, totals->began_ns, end_ns);
     bool counts = is_whole && !is_interruption(totals, log, end, ns);
     if (counts && (*frame || (*frame = step_frame(totals, log, targets)))) {

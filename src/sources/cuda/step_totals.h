@@ -36,6 +36,7 @@ struct step_totals {
     struct host_lead lead;     /* Since the steps were last broken. */
     uint64_t work_ns;
     uint64_t traced_until_ns;
+    uint64_t edge_ns; /* When a recording last began or ended. */
     uint32_t revision;
     struct busy_interval spans[STEADY_SPANS_KEPT]; /* The latest unbroken series of steady steps. */
     size_t span_count;

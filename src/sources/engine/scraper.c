@@ -34,6 +34,7 @@ struct scraper {
     bool is_guess;     /* It is not yet known to be the engine's server. */
     uint16_t ports[3]; /* The target's, or the one that was discovered. */
     bool was_reached;
+    bool is_edge; /* A recording has asked for the latest request. */
     uint64_t period_ns;
     uint64_t asked_ns; /* These three are Unix times. */
     uint64_t scraped_ns;
@@ -103,7 +104,7 @@ static bool take_metrics(struct scraper *scraper, const struct reply *reply, str
     uint64_t now = clock_unix_ns();
     size_t left_out = prometheus_parse(reply->body.data, reply->body.length, &scraped);
     left_out += importer_add(&scraper->importer, &scraped, &scraper->store->metrics);
-    load_record_scrape(&scraper->load, &scraped, scraper->store);
+    load_record_scrape(&scraper->load, &scraped, scraper->is_edge, scraper->store);
     bool taken = scraped.all.count || !left_out;
     series_clear(&scraped);
     if (taken)
@@ -184,6 +185,7 @@ static void on_timer(evutil_socket_t unused, short events, void *context)
     struct scraper *scraper = context;
     const struct engine_target *target = scraper->target;
     scraper->asked_ns = clock_unix_ns();
+    scraper->is_edge = false;
     if (!scraper->is_located)
         locate(scraper);
     if (!scraper->is_located && !target->metrics_port) {
@@ -235,6 +237,7 @@ enum freshness scraper_refresh(struct scraper *scraper, uint64_t since_ns)
                                                                      : FRESHNESS_FRESH;
     evtimer_del(scraper->timer);
     on_timer(-1, EV_TIMEOUT, scraper);
+    scraper->is_edge = true;
     return FRESHNESS_AWAITED;
 }
 
@@ -267,6 +270,7 @@ void scraper_close(struct scraper *scraper)
     if (scraper->timer)
         event_free(scraper->timer);
     importer_clear(&scraper->importer);
+    load_record_clear(&scraper->load);
     text_clear(&scraper->notice);
     free(scraper);
 }

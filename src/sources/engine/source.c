@@ -44,6 +44,11 @@ void engine_source_close(struct engine_source *source)
     free(source);
 }
 
+bool engine_source_scrapes(const struct engine_source *source)
+{
+    return source->scraper != NULL;
+}
+
 enum freshness engine_source_refresh(struct engine_source *source, uint64_t since_ns)
 {
     return source->scraper ? scraper_refresh(source->scraper, since_ns) : FRESHNESS_FRESH;

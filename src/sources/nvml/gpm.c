@@ -1,10 +1,7 @@
 /* gpm.c: activity inside the GPU, from the difference of two samples. Hopper and newer have it. */
-#include "base/clock.h"
 #include "sources/nvml/gpu.h"
 
 #include <math.h>
-
-#define SHORTEST_INTERVAL_NS (150 * NS_PER_MS)
 
 static const struct {
     nvmlGpmMetricId_t id;
@@ -16,7 +13,16 @@ static const struct {
     { NVML_GPM_METRIC_DRAM_BW_UTIL, M_gpu_memory_bandwidth_percent },
 };
 
-static void add_difference(struct gpu *gpu, struct store *out)
+/* Unlike the latest share, a total tells what happened between any two rounds. */
+static void add_to_total(struct gpu *gpu, enum metric percent, long double ns, struct store *out)
+{
+    if (percent == M_gpu_tensor_activity_percent)
+        store_set(out, M_gpu_tensor_activity_nanoseconds, &gpu->tags, gpu->tensor_ns += ns);
+    if (percent == M_gpu_memory_bandwidth_percent)
+        store_set(out, M_gpu_memory_bandwidth_nanoseconds, &gpu->tags, gpu->bandwidth_ns += ns);
+}
+
+static void add_difference(struct gpu *gpu, uint64_t interval_ns, struct store *out)
 {
     nvmlGpmMetricsGet_t query = { .version = NVML_GPM_METRICS_GET_VERSION,
                                   .numMetrics = COUNT_OF(wanted),
@@ -26,15 +32,20 @@ static void add_difference(struct gpu *gpu, struct store *out)
         query.metrics[i].metricId = wanted[i].id;
     if (!gpu_answered(gpu, NVML_CALL(nvmlGpmMetricsGet, &query)))
         return;
-    for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        if (query.metrics[i].nvmlReturn == NVML_SUCCESS && isfinite(query.metrics[i].value))
-            store_set(out, wanted[i].metric, &gpu->tags, query.metrics[i].value);
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        double percent = query.metrics[i].value;
+        if (query.metrics[i].nvmlReturn != NVML_SUCCESS || !isfinite(percent))
+            continue;
+        store_set(out, wanted[i].metric, &gpu->tags, percent);
+        add_to_total(gpu, wanted[i].metric, roundl(fmax(0, percent) / 100 * (double)interval_ns),
+                     out);
+    }
 }
 
 void gpu_read_gpm(struct gpu *gpu, struct store *out)
 {
     uint64_t now = clock_monotonic_ns();
-    if (gpu->gpm_unsupported || now - gpu->gpm_sampled_ns < SHORTEST_INTERVAL_NS)
+    if (gpu->gpm_unsupported || now - gpu->gpm_sampled_ns < GPM_INTERVAL_NS)
         return;
     nvmlReturn_t result = NVML_SUCCESS;
     for (size_t i = 0; i < COUNT_OF(gpu->gpm_samples) && !result; i++)
@@ -44,7 +55,7 @@ void gpu_read_gpm(struct gpu *gpu, struct store *out)
         result = NVML_CALL(nvmlGpmSampleGet, gpu->handle, gpu->gpm_samples[1]);
     gpu->gpm_unsupported = nvml_will_never_work(result);
     if (gpu_answered(gpu, result) && gpu->has_gpm_sample)
-        add_difference(gpu, out);
+        add_difference(gpu, now - gpu->gpm_sampled_ns, out);
 
     nvmlGpmSample_t latest = gpu->gpm_samples[1];
     gpu->gpm_samples[1] = gpu->gpm_samples[0];

@@ -2,11 +2,14 @@
 #ifndef SOURCES_NVML_GPU_H
 #define SOURCES_NVML_GPU_H
 
+#include "base/clock.h"
 #include "sources/gpu_users.h"
 #include "sources/nvml/api.h"
 #include "store/store.h"
 
 #define READING_LIMIT 32
+/* NVML refuses to compare two samples that are much closer. */
+#define GPM_INTERVAL_NS (150 * NS_PER_MS)
 
 struct gpu {
     nvmlDevice_t handle;
@@ -34,6 +37,8 @@ struct gpu {
     bool has_gpm_sample;
     nvmlGpmSample_t gpm_samples[2]; /* The previous one, and room for the next. */
     uint64_t gpm_sampled_ns;
+    long double tensor_ns;
+    long double bandwidth_ns;
 };
 
 /* Returns NULL if NVML does not tell which it is. It lasts as long as the process. */

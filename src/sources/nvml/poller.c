@@ -23,6 +23,8 @@ static struct {
     unsigned aim;      /* Rises when a round is wanted at once; 0 until the first. */
     unsigned aim_read; /* The aim that the latest round followed. */
     uint64_t busy_since_ns;
+    uint64_t ended_ns;  /* Of the latest round. */
+    uint64_t wanted_ns; /* When a round is due ahead of its time, or 0. */
     const struct gpu *chosen[GPU_LIMIT];
     size_t chosen_count;
     struct round *latest;
@@ -191,8 +193,10 @@ static unsigned await_turn(uint64_t due_ns, struct gpu_users *users)
 {
     pthread_mutex_lock(&shared.lock);
     while (shared.aim == shared.aim_read &&
-           condition_wait_until(&shared.changed, &shared.lock, due_ns))
+           condition_wait_until(&shared.changed, &shared.lock,
+                                shared.wanted_ns ? MIN(due_ns, shared.wanted_ns) : due_ns))
         continue;
+    shared.wanted_ns = 0;
     unsigned aim = shared.aim;
     *users = shared.users;
     shared.busy_since_ns = clock_monotonic_ns();
@@ -207,6 +211,7 @@ static void hand_over(struct round *round, unsigned aim)
     shared.latest = round;
     shared.aim_read = aim;
     shared.busy_since_ns = 0;
+    shared.ended_ns = clock_monotonic_ns();
     pthread_cond_broadcast(&shared.changed);
     pthread_mutex_unlock(&shared.lock);
     round_free(unread);
@@ -220,6 +225,8 @@ static void *poll_forever(void *unused)
         unsigned aim = await_turn(due_ns, &users);
         due_ns = clock_monotonic_ns() + (started ? PERIOD_NS : retry_ns);
         struct round *round = calloc(1, sizeof(*round));
+        if (round)
+            round->began_ns = clock_monotonic_ns();
         if (round && !started && !(started = start_nvml(round->problem, sizeof(round->problem))))
             retry_ns = MIN(retry_ns * 2, LONGEST_RETRY_NS);
         if (round && started && aim)
@@ -245,6 +252,16 @@ void poller_aim(const struct gpu_users *users)
         pthread_cond_broadcast(&shared.changed);
     }
     shared.users = *users;
+    pthread_mutex_unlock(&shared.lock);
+}
+
+void poller_hurry(void)
+{
+    pthread_mutex_lock(&shared.lock);
+    if (!shared.busy_since_ns && !shared.wanted_ns) {
+        shared.wanted_ns = shared.ended_ns + GPM_INTERVAL_NS;
+        pthread_cond_broadcast(&shared.changed);
+    }
     pthread_mutex_unlock(&shared.lock);
 }
 

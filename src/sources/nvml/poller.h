@@ -9,6 +9,7 @@ struct round {
     struct store readings;             /* Its metrics, errors and `device` resources. */
     const struct gpu *gpus[GPU_LIMIT]; /* Their `uuid`, `card` and `tags` never change. */
     size_t gpu_count;
+    uint64_t began_ns; /* Monotonic. */
     char problem[512]; /* Why there are no readings, or "". */
 };
 
@@ -16,6 +17,8 @@ struct round {
 int poller_start(uint64_t run_start_ns, bool gpm);
 /* Names the GPUs to read. With none, they are those that the workload can see. */
 void poller_aim(const struct gpu_users *users);
+/* Has the next round come as soon as it can be a whole one, unless one is under way. */
+void poller_hurry(void);
 /* Waits until a round has covered the GPUs last named, or until the monotonic deadline. */
 void poller_await(uint64_t deadline_ns);
 /* The latest round, if there is a new one; free it with round_free(). */

@@ -134,6 +134,16 @@ void nvml_source_read(struct nvml_source *source, const struct gpu_users *users)
     take_results(source);
 }
 
+bool nvml_source_refresh(struct nvml_source *source, const struct gpu_users *users,
+                         uint64_t since_ns)
+{
+    nvml_source_read(source, users);
+    if (!source->round || !source->round->gpu_count || source->round->began_ns >= since_ns)
+        return true;
+    poller_hurry();
+    return false;
+}
+
 void nvml_source_read_last(struct nvml_source *source, const struct gpu_users *users)
 {
     poller_aim(users);

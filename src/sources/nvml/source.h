@@ -15,7 +15,11 @@ void nvml_source_close(struct nvml_source *source);
 
 /* Takes the readings that have come, and names the GPUs to read next. Never blocks. */
 void nvml_source_read(struct nvml_source *source, const struct gpu_users *users);
-/* The same, but if these GPUs were never read, waits a moment for that. */
+/* The same, and tells whether the store has readings from after that monotonic time. If not, it
+ * asks for some. A run without GPUs needs none. */
+bool nvml_source_refresh(struct nvml_source *source, const struct gpu_users *users,
+                         uint64_t since_ns);
+/* Like nvml_source_read(), but if these GPUs were never read, waits a moment for that. */
 void nvml_source_read_last(struct nvml_source *source, const struct gpu_users *users);
 
 #endif
