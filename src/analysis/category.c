@@ -90,7 +90,7 @@ static const struct {
 } exceptions[] = {
     { CATEGORY_KV_CACHE, WORDS("*_and_cache", "*gather*_cache", "*appendpagedkv", "*kv_buffer") },
     { CATEGORY_ATTENTION, WORDS("_fwd_kernel$", "_fwd_kernel_stage", "_fwd_kernel_unified",
-                                "_fwd_kernel_alibi", "_bwd_kernel$") },
+                                "_fwd_kernel_alibi", "get_num_kv_splits", "_bwd_kernel$") },
     { CATEGORY_COPY, WORDS("*concat_mla") },
     { CATEGORY_QUANT, WORDS("*marlin_repack", "*prepack_b") },
 };

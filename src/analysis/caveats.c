@@ -114,7 +114,8 @@ static void add_step_caveats(struct comparison *comparison)
                     "Outside the steps, the same calls take %s longer. If that is the work that "
                     "matters, name one of its kernels with `graphsignal-run --step`.",
                     as_time(comparison->pace.lost_outside_ns).text);
-    if (before->steps.interruptions > 0 || after->steps.interruptions > 0)
+    if (isnan(comparison->per_token_change) &&
+        (before->steps.interruptions > 0 || after->steps.interruptions > 0))
         text_printf(
             add_caveat(comparison, "interruptions"),
             "Steps with other work or a pause are left out: %s of them took %s, then %s "

@@ -54,13 +54,6 @@ static double steps_of(const struct summary *summary, const char *pid)
     return steps->count;
 }
 
-/* Workers that share their experts have no replica, but their titles still name one. */
-static bool is_of_a_replica(const struct summary *summary, const struct rank *rank)
-{
-    const char *title = host_process_attribute(summary->store, rank->pid, "process.title");
-    return title && strstr(title, "_DP");
-}
-
 struct rank_step communication_per_step(const struct summary *summary, const struct rank *rank)
 {
     const struct summary *steady = summary->steady;
@@ -71,7 +64,7 @@ struct rank_step communication_per_step(const struct summary *summary, const str
     }
     /* An engine's count of steps is that of all its replicas together. */
     bool is_all_steps = summary->steps.source == STEPS_ENGINE && !isnan(summary->steps.gpu_ns) &&
-                        !is_of_a_replica(summary, rank);
+                        !host_process_is_replica(summary->store, rank->pid);
     return divided(rank, is_all_steps ? summary->steps.count : NAN);
 }
 

@@ -141,3 +141,10 @@ size_t host_compilers(const struct store *store)
     }
     return count;
 }
+
+/* Workers that share their experts have no replica, but their titles still name one. */
+bool host_process_is_replica(const struct store *store, const char *pid)
+{
+    const char *title = host_process_attribute(store, pid, "process.title");
+    return title && strstr(title, "_DP");
+}

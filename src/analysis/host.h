@@ -31,5 +31,7 @@ struct loaders host_loaders(const struct summary *summary);
 size_t host_compilers(const struct store *store);
 /* An attribute of a process, or NULL. */
 const char *host_process_attribute(const struct store *store, const char *pid, const char *key);
+/* Whether it works for one of an engine's data-parallel replicas. */
+bool host_process_is_replica(const struct store *store, const char *pid);
 
 #endif

@@ -22,9 +22,10 @@
 #define STRAY_REQUESTS_SHARE 0.25
 #define ALWAYS_SHARE 0.9
 #define GPU_BOUND_SHARE 0.7
-/* Beside a thread that never rests, the GPU must be this busy to be the limit. */
+/* Beside a thread that rests less than it does, the GPU must be this busy to be the limit. */
 #define GPU_FULL_SHARE 0.85
 #define GPU_SLACK_SHARE 0.5
+#define RARE_WAITS_SHARE 0.05
 #define COMMUNICATION_SHARE 0.35
 /* Of the peak. One of the two must also be this many times the other. */
 #define STRAINED_SHARE 0.4
@@ -112,7 +113,9 @@ static double gpu_share_at_most(const struct inquiry *inquiry)
 
 static double gpu_bound_share(const struct serving *serving)
 {
-    return serving->thread.share >= ALWAYS_SHARE ? GPU_FULL_SHARE : GPU_BOUND_SHARE;
+    double thread = serving->thread.share;
+    return thread >= FLAT_OUT_SHARE && thread > serving->gpu_share ? GPU_FULL_SHARE
+                                                                   : GPU_BOUND_SHARE;
 }
 
 static void tell_gpu_share(struct inquiry *inquiry)
@@ -306,7 +309,7 @@ static enum bottleneck blame_step_thread(struct inquiry *inquiry)
     const struct summary *summary = inquiry->summary;
     inquiry->verdict->thread = inquiry->serving->thread;
     tell_thread(inquiry, &inquiry->serving->thread, ", apart from waits for the GPU");
-    name_step_lines(summary, inquiry->serving->thread.pid, &inquiry->verdict->evidence);
+    name_step_lines(summary, inquiry->serving, &inquiry->verdict->evidence);
     admit_overhead(summary, &inquiry->verdict->evidence);
     advise_flags(inquiry, TROUBLE_STEP_THREAD);
     advise_larger_batches(inquiry);
@@ -344,6 +347,16 @@ static bool may_wait_for_others(const struct inquiry *inquiry)
     return inquiry->serving->has_more_gpus || engine_works_in_stages(inquiry->command.words);
 }
 
+/* Waits are exact in every mode, and a GPU that is the limit is waited for. Of several ranks, only
+ * the one that returns the tokens need wait. */
+static bool hardly_waits(const struct inquiry *inquiry)
+{
+    const struct serving *serving = inquiry->serving;
+    return inquiry->summary->ranks.count == 1 && !serving->rank->collective_calls &&
+           serving->thread.share >= FLAT_OUT_SHARE && serving->wait_ns > 0 &&
+           serving->wait_ns < RARE_WAITS_SHARE * serving->busy_ns;
+}
+
 static enum bottleneck judge_idle_gpu(struct inquiry *inquiry)
 {
     const struct serving *serving = inquiry->serving;
@@ -352,9 +365,13 @@ static enum bottleneck judge_idle_gpu(struct inquiry *inquiry)
         TELL(inquiry, "It may have waited for another GPU or stage.");
         ADVISE(inquiry, "Compare the busy times of its GPUs.");
         return BOTTLENECK_UNKNOWN;
-    } else if (gpu_share_at_most(inquiry) >= gpu_bound_share(serving)) {
+    } else if (gpu_share_at_most(inquiry) >= gpu_bound_share(serving) && !hardly_waits(inquiry)) {
         TELL(inquiry,
              "That is too rough, since the load came and went or few launches were timed.");
+        if (serving->gpu_share >= GPU_BOUND_SHARE) {
+            tell_thread(inquiry, &serving->thread, ", so both are close to being the limit");
+            ADVISE(inquiry, "A longer recording may tell them apart.");
+        }
     } else if (judge_starvation(inquiry)) {
         return BOTTLENECK_CPU;
     } else if (serving->front_end.share >= ALWAYS_SHARE && !(thread >= ALWAYS_SHARE)) {

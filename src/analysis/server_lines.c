@@ -5,6 +5,8 @@
 
 #define LINES_NAMED 3
 #define LEAST_SHARE 0.05
+/* Steps with more idle time than the verdict knows of had long stalls, as when they compiled. */
+#define STALLS_FACTOR 1.5
 
 /* As in vLLM 0.26 and 0.35, and SGLang 0.5.17 and 1.0.1. Their waits for requests are elsewhere. */
 #define STEP_FUNCTIONS                                                                             \
@@ -29,11 +31,17 @@ static bool is_idle_in_step(const struct stack_time *time, const void *pid)
            !passes_through(time->stack, START_FUNCTIONS);
 }
 
-void name_step_lines(const struct summary *summary, const char *pid, struct text *evidence)
+void name_step_lines(const struct summary *summary, const struct serving *serving,
+                     struct text *evidence)
 {
     struct lines lines;
-    evidence->failed |= lines_find_among(summary->store, is_idle_in_step, pid, &lines) < 0;
+    evidence->failed |=
+        lines_find_among(summary->store, is_idle_in_step, serving->thread.pid, &lines) < 0;
     const struct line_list *idle = &lines.of[STACK_IDLE];
+    if (idle->ns > STALLS_FACTOR * (serving->ns - serving->busy_ns)) {
+        lines_clear(&lines);
+        return;
+    }
     size_t named = 0;
     for (; named < MIN(LINES_NAMED, idle->ranked.count); named++) {
         const struct line *line = idle->ranked.items[named];

@@ -145,7 +145,8 @@ static void find_busier_thread(const struct store *store, const char *pid, doubl
 static void measure_threads(struct serving *serving, const struct summary *summary)
 {
     const struct store *store = summary->store;
-    double waits_ns = fmax(0, work_since_start(store, serving->rank, WORK_WAITS));
+    double waits_ns = serving->wait_ns =
+        fmax(0, work_since_start(store, serving->rank, WORK_WAITS));
     find_busier_thread(store, serving->rank->pid, waits_ns, serving->ns, &serving->thread);
     /* SGLang's thread polls while it has no requests, which is not the work that we are after. */
     if (serving->thread.share > 1 - waits_ns / serving->ns)

@@ -35,6 +35,7 @@ struct serving {
     bool includes_start; /* Its start could not be taken out, so the figures are rough. */
     bool has_more_gpus;
     double busy_ns; /* Of its GPU. */
+    double wait_ns; /* For the GPU; 0 if unknown. */
     /* Shares of `ns`. */
     double gpu_share;
     double collective_share;

@@ -83,6 +83,15 @@ static void read_times(struct step_summary *steps, const struct frame *frame)
     steps->p99_ns = fmax(steps->median_ns, frame_quantile(frame, 0.99));
 }
 
+static void read_interruptions(struct step_summary *steps, const struct store *store,
+                               const struct tags *tags)
+{
+    const struct series *interruptions =
+        series_find(&store->metrics, M_cuda_step_interruption_nanoseconds, tags);
+    steps->interruptions = interruptions ? (double)interruptions->histogram.count : 0;
+    steps->interrupted_ns = interruptions ? (double)interruptions->histogram.sum : 0;
+}
+
 static bool is_close(double value, double other)
 {
     return fabs(value - other) <= IN_STEP * fmax(value, other);
@@ -93,14 +102,11 @@ static int read_timed(struct step_summary *steps, const struct store *store,
 {
     const struct frame *frame = steps_in(leader);
     const struct tags *tags = &leader->tags;
-    const struct series *interruptions =
-        series_find(&store->metrics, M_cuda_step_interruption_nanoseconds, tags);
     read_times(steps, frame);
     steps->source = STEPS_TIMED;
     steps->count = (double)frame->samples;
     steps->warmup_ns = number_of(store, M_cuda_warmup_nanoseconds, tags);
-    steps->interruptions = interruptions ? (double)interruptions->histogram.count : 0;
-    steps->interrupted_ns = interruptions ? (double)interruptions->histogram.sum : 0;
+    read_interruptions(steps, store, tags);
     steps->marker = frame->name;
     steps->marker_kind = has_frame(store, M_cuda_kernels_nanoseconds, tags, frame->name)  ? "kernel"
                          : has_frame(store, M_cuda_graphs_nanoseconds, tags, frame->name) ? "graph"
@@ -132,7 +138,7 @@ static void leave_out_overhang(struct step_summary *steps, const struct frame *f
 
 /* The times of steps that were found hold for the engine's, if there are about as many. */
 static void read_engine(struct step_summary *steps, const struct engine *engine,
-                        const struct series *leader, double duration_ns)
+                        const struct series *leader, const struct store *store)
 {
     steps->source = STEPS_ENGINE;
     steps->count = steps->all_steps = engine->iterations;
@@ -141,7 +147,8 @@ static void read_engine(struct step_summary *steps, const struct engine *engine,
     if (!leader || !is_close((double)steps_in(leader)->samples, steps->count))
         return;
     read_times(steps, steps_in(leader));
-    leave_out_overhang(steps, steps_in(leader), duration_ns);
+    read_interruptions(steps, store, &leader->tags);
+    leave_out_overhang(steps, steps_in(leader), run_duration_ns(store));
 }
 
 int steps_find(struct step_summary *steps, const struct store *store, const struct engine *engine)
@@ -154,7 +161,7 @@ int steps_find(struct step_summary *steps, const struct store *store, const stru
     const struct series *leader = leading_steps(store, &busiest, &steps->other_gpu_ns);
     bool is_older = busiest && !series_find(&store->metrics, M_cuda_step_revisions, busiest);
     if (engine->iterations > 0) {
-        read_engine(steps, engine, leader, run_duration_ns(store));
+        read_engine(steps, engine, leader, store);
         if (is_older)
             steps->uncounted_share = counted_steps_beyond(store, busiest, engine->iterations);
     } else if (leader) {

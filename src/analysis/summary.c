@@ -1,6 +1,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/coverage.h"
+#include "analysis/host.h"
 #include "analysis/sampling.h"
 #include "analysis/steady.h"
 #include "analysis/units.h"
@@ -237,12 +238,26 @@ static void add_work_per_step(struct summary *summary)
         steps->mean_ns = steps->error_ns = steps->median_ns = steps->p99_ns = NAN;
 }
 
+/* SGLang does not count its iterations. The batches do, unless replicas each have their own. */
+static void count_forward_passes(struct summary *summary)
+{
+    const struct batch_table *batches = &summary->batches;
+    if (!summary->engine.name || summary->engine.iterations > 0 || !batches->series ||
+        batches->speculates || summary->coverage < NEARLY_ALL_TRACED ||
+        host_process_is_replica(summary->store, batches->pid))
+        return;
+    summary->engine.iterations =
+        batches->skipped + (double)profile_samples(&batches->series->profile);
+}
+
 int summary_make(struct summary *summary, const struct store *store)
 {
     int err = sum_up(summary, store);
-    if (err || (err = steps_find(&summary->steps, store, &summary->engine)) ||
-        (err = add_steady_part(summary)) ||
-        (err = batch_table_make(&summary->batches, store, &summary->kernels)))
+    if (err || (err = batch_table_make(&summary->batches, store, &summary->kernels)))
+        return err;
+    count_forward_passes(summary);
+    if ((err = steps_find(&summary->steps, store, &summary->engine)) ||
+        (err = add_steady_part(summary)))
         return err;
     add_work_per_step(summary);
     return 0;

@@ -36,18 +36,31 @@ static const char *marker_label(const struct summary *summary)
     return kernel ? row_label(kernel) : summary->steps.marker;
 }
 
-static void add_unit(struct text *line, const struct summary *summary)
+static void add_limits_of_iterations(struct text *line, const struct summary *summary)
 {
     const struct step_summary *steps = &summary->steps;
-    if (steps->source == STEPS_COUNTED)
-        text_add(line, "This run was saved without steps. Their number is taken from the numbers "
-                       "of calls, and their wall time is unknown.");
     if (steps->uncounted_share >= TELLING_LAG && starts_midway(summary->store))
         text_printf(line,
                     "Its kernels show %s steps, so the server's own counts were late, and the "
                     "times per step and per token are about %s too high.",
                     as_count(steps->count * (1 + steps->uncounted_share)).text,
                     as_number(100 * steps->uncounted_share, 0, "%").text);
+    if (steps->interruptions > 0)
+        text_printf(line, "%sThe wall times leave out %s that held prompts, other work or a pause.",
+                    line->length ? " " : "", as_count(steps->interruptions).text);
+    if (!isnan(steps->gpu_ns) && summary->batches.processes > 1)
+        text_printf(line, "%sGPU time and launches are those of all %zu processes together.",
+                    line->length ? " " : "", summary->batches.processes);
+}
+
+static void add_unit(struct text *line, const struct summary *summary)
+{
+    const struct step_summary *steps = &summary->steps;
+    if (steps->source == STEPS_COUNTED)
+        text_add(line, "This run was saved without steps. Their number is taken from the numbers "
+                       "of calls, and their wall time is unknown.");
+    if (steps->source == STEPS_ENGINE)
+        add_limits_of_iterations(line, summary);
     if (!steps->marker)
         return;
     text_add(line, "A step ends with ");

@@ -6,6 +6,7 @@ import signal
 import sys
 
 import pytest
+from recording import recording_of
 
 import fake_cuda
 from browser import CHROMIUM, Browser
@@ -13,7 +14,7 @@ from documents import GPU, MS, START, US, Document, S, finding_ids, frame, graph
 from documents import sampled as estimated
 from fake_engine import Engine
 from fake_nvml import FakeNvml
-from harness import ROOT, wait_for
+from harness import ROOT, Signals, wait_for
 from stack_documents import add_stacks
 
 VLLM = "vllm serve org/model"
@@ -182,6 +183,15 @@ def test_only_recordings_of_several_nodes_are_free_of_the_start(tmp_path, whole,
     assert shown["engine"]["verdict"]["limit"] == limit, shown["engine"]["verdict"]
 
 
+def sample_idle_stacks(server):
+    (sampled,) = [
+        m for m in server.content["metrics"] if m["name"] == "cuda_stack_idle_nanoseconds"
+    ]
+    for line in sampled["stats"]["frames"]:
+        line["samples"] = line["value"] // (10 * MS)
+    server.add("cuda_sampled_nanoseconds", "counter", {"process.pid": "7"}, total=430 * S)
+
+
 def test_the_lines_are_those_of_the_steps_and_not_of_the_wait_for_requests():
     def stack(*functions):
         path = "/venv/lib/python3.12/site-packages/vllm/v1/core.py"
@@ -194,15 +204,26 @@ def test_the_lines_are_those_of_the_steps_and_not_of_the_wait_for_requests():
         (stack("run_busy_loop", "_process_engine_step", "execute_model", "prepare"), 2 * S),
     ]
     server = add_stacks(CASES["cpu"](Server(start=120, idle=300)), {"process.pid": "7"}, idle=idle)
-    (sampled,) = [
-        m for m in server.content["metrics"] if m["name"] == "cuda_stack_idle_nanoseconds"
-    ]
-    for line in sampled["stats"]["frames"]:
-        line["samples"] = line["value"] // (10 * MS)
-    server.add("cuda_sampled_nanoseconds", "counter", {"process.pid": "7"}, total=430 * S)
+    sample_idle_stacks(server)
     named = "67% falls at schedule(), vllm/v1/core.py:30; 33% at prepare(), vllm/v1/core.py:40."
     assert named in server.verdict()["evidence"]
     assert "the GPU waits for the host in" not in server.shown()
+
+
+def test_lines_are_not_named_for_stalls_that_the_verdict_leaves_out():
+    compiling = [("run_batch", "/venv/lib/python3.12/site-packages/sglang/scheduler.py", 10)]
+    server = CASES["cpu"](Server(SGLANG, start=120, idle=300))
+    add_stacks(server, {"process.pid": "7"}, idle=[(compiling, 40 * S)])
+    sample_idle_stacks(server)
+    verdict = server.verdict()
+    assert verdict["limit"] == "cpu" and "scheduler.py" not in verdict["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("busy", "thread", "limit"), [(0.8, 0.88, "cpu"), (0.8, 0.78, "gpu"), (0.9, 0.97, "gpu")]
+)
+def test_the_busier_of_a_thread_and_a_gpu_with_room_is_the_limit(busy, thread, limit):
+    assert Server(SGLANG).load().work(busy, thread).verdict()["limit"] == limit
 
 
 def test_a_busy_front_end_is_named():
@@ -252,10 +273,21 @@ def test_preemptions_show_a_small_cache_without_a_queue(command):
             "hidden in graphs",
         ),
         (Server(f"{VLLM} -pp 2").load().work(0.4, thread=0.97), "another GPU or stage"),
+        (Server(light=True).load().work(0.84, thread=0.88), "both are close to being the limit"),
         # Short bursts in every second, and a thread that polls between them.
         (Server(SGLANG, light=True).load(31, seen=3).work(0.3, thread=1), "came and went"),
     ],
-    ids=["no thread", "paused", "no GPU", "long prompt", "stuck", "graphs", "pipeline", "bursts"],
+    ids=[
+        "no thread",
+        "paused",
+        "no GPU",
+        "long prompt",
+        "stuck",
+        "graphs",
+        "pipeline",
+        "close",
+        "bursts",
+    ],
 )
 def test_it_says_why_it_cannot_tell(server, reason):
     verdict = server.verdict()
@@ -323,6 +355,9 @@ def load_metrics(running, waiting=0, cache=0.0):
     return "".join(f"# TYPE vllm:{name} gauge\nvllm:{name} {n}\n" for name, n in gauges.items())
 
 
+BANDWIDTH_TOTALS = ["gpu_memory_bandwidth_nanoseconds", "engine_gpu_bandwidth_nanoseconds"]
+
+
 def test_a_live_run_keeps_its_start_and_its_load_apart(launch, build, tmp_path):
     engine, nvml = Engine(tmp_path), FakeNvml(tmp_path, build)
     server = f"{engine.program('vllm')} serve --port {engine.port}"
@@ -340,14 +375,38 @@ def test_a_live_run_keeps_its_start_and_its_load_apart(launch, build, tmp_path):
     engine.answer("/metrics", load_metrics(running=0))
     run.signals_when(lambda s: (s.number("engine_scraped_nanoseconds") or 0) > S, seconds=60)
     assert limit() == "no_requests"
+    run.signals_when(lambda s: s.number("engine_gpu_bandwidth_nanoseconds") is not None)
+    idle = {name: run.signals().number(name) for name in BANDWIDTH_TOTALS}
     engine.answer("/metrics", load_metrics(running=9, waiting=20, cache=0.97))
     wait_for(lambda: limit() == "kv_cache", 60)
+    with recording_of(run.process.pid, tmp_path / "recording.json"):
+        pass
+    recorded = Signals(json.loads((tmp_path / "recording.json").read_text()))
     saved = run.finish()
     assert saved.number("engine_startup_work_nanoseconds", kind="busy") == 7 * US
     serving = saved.number("engine_serving_nanoseconds")
     assert S < serving < saved.number("engine_scraped_nanoseconds") - S
     # The stand-in always uses 55.75% of its bandwidth, and the idle seconds must not count.
-    assert saved.number("engine_gpu_bandwidth_nanoseconds") == pytest.approx(0.5575 * serving)
+    assert idle["engine_gpu_bandwidth_nanoseconds"] == 0 < idle["gpu_memory_bandwidth_nanoseconds"]
+    # A recording has the GPU's activity up to its edges, however short it is.
+    of_gpu, of_engine = map(recorded.number, BANDWIDTH_TOTALS)
+    assert of_engine == of_gpu >= 0.5575 * 0.15 * S
+    assert recorded.number("gpu_tensor_activity_nanoseconds") == pytest.approx(
+        of_gpu * 40.125 / 55.75
+    )
+
+
+def test_the_end_of_a_recorded_load_is_no_reading_of_it(launch, tmp_path):
+    engine, path = Engine(tmp_path), tmp_path / "recording.json"
+    engine.answer("/metrics", load_metrics(running=32))
+    run = launch(engine.program("vllm"), "serve", "--port", engine.port, env=engine.env)
+    run.signals_when(lambda s: s.number("engine_scraped_nanoseconds") is not None, seconds=60)
+    with recording_of(run.process.pid, path):
+        began = run.signals().number("engine_scraped_nanoseconds")
+        run.signals_when(lambda s: s.number("engine_scraped_nanoseconds") > began)
+        engine.answer("/metrics", load_metrics(running=0))
+    running = report(path)["engine"]["running"]
+    assert (running["mean"], running["latest"]) == (32, 0)
 
 
 def test_an_engine_that_is_slow_to_stop_was_not_down(launch, tmp_path):
@@ -390,3 +449,24 @@ def test_sglang_stops_by_killing_itself(launch, engine, last_words, findings):
     shown = report("-", input=json.dumps(saved).encode())
     assert finding_ids(shown) == findings
     assert any("signal 9" in error["message"] for error in shown["errors"]) == bool(findings)
+
+
+@pytest.mark.parametrize(
+    ("name", "limit", "evidence", "passes"),
+    [
+        ("1b-one-user", "cpu", "sglang::schedul/main", 2056),
+        ("8b-32-users", "gpu_bandwidth", "busy for 98%", 518),
+        ("1b-32-users-light", "cpu", "ran for 88%", 1816),
+    ],
+)
+def test_real_runs_of_sglang(name, limit, evidence, passes):
+    """Its scheduler polled while idle, as it does by default."""
+    shown = report(ROOT / f"tests/fixtures/sglang/{name}.json.gz")
+    verdict = shown["engine"]["verdict"]
+    assert verdict["limit"] == limit and evidence in verdict["evidence"]
+    assert (shown["steps"]["source"], shown["steps"]["count"]) == ("engine", passes)
+
+
+def test_wall_times_of_iterations_say_what_they_leave_out():
+    text = graphsignal("report", ROOT / "tests/fixtures/sglang/8b-32-users.json.gz").stdout
+    assert "The wall times leave out 7 that held prompts" in " ".join(text.split())
