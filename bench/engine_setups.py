@@ -59,6 +59,8 @@ def sglang_arguments(folder: Path, model: Model, cache_tokens: int) -> list[str]
         "--sampling-backend=pytorch",
         "--grammar-backend=none",
         "--mm-feature-transport=cpu",
+        # Otherwise each idle neighbour would keep a core busy.
+        "--sleep-on-idle",
         f"--nccl-port={free_port()}",
         # graphsignal-run would add this. A bare server gets it too, to do the same work.
         "--enable-metrics",

@@ -1,4 +1,4 @@
-"""Real vLLM and SGLang with dummy weights. Each engine's servers need about 70 GB together.
+"""Real vLLM and SGLang with dummy weights. Each engine's servers need about 75 GB together.
 
 `-k vllm` or `-k sglang` picks one engine. The servers start once, and the tests read recordings.
 """
@@ -14,7 +14,7 @@ import pytest
 from engine_loads import LONG_PROMPTS, MANY_USERS, ONE_USER
 from engine_models import LLAMA_1B, LLAMA_8B
 from engine_servers import SMALL_CACHE, Plan, serving
-from engine_setups import ENGINES
+from engine_setups import ENGINES, SGLANG
 from setups import AUTO, GRAPH, LIGHT, NODE
 
 from documents import finding_ids, graphsignal, report
@@ -22,15 +22,20 @@ from documents import finding_ids, graphsignal, report
 pytestmark = pytest.mark.alone
 
 MODES = {"default": GRAPH, "light": LIGHT}
-PLANS = {
-    **{("1B", mode): Plan(LLAMA_1B, setup) for mode, setup in MODES.items()},
-    **{("8B", mode): Plan(LLAMA_8B, setup) for mode, setup in MODES.items()},
-    **{("cramped", mode): Plan(LLAMA_1B, setup, SMALL_CACHE) for mode, setup in MODES.items()},
-    ("1B", "auto"): Plan(LLAMA_1B, AUTO),
-    ("1B", "node"): Plan(LLAMA_1B, NODE),
-}
 SECONDS = 5
 REPEATS = 5
+
+
+def plans_of(engine):
+    # SGLang prepares a step while the last one runs, and so nearly keeps up even with the 1B model.
+    serial = ("--disable-overlap-schedule",) if engine == SGLANG else ()
+    plans = {("1B", "auto"): Plan(LLAMA_1B, AUTO), ("1B", "node"): Plan(LLAMA_1B, NODE)}
+    for mode, setup in MODES.items():
+        plans["1B", mode] = Plan(LLAMA_1B, setup)
+        plans["8B", mode] = Plan(LLAMA_8B, setup)
+        plans["cramped", mode] = Plan(LLAMA_1B, setup, SMALL_CACHE)
+        plans["host-bound", mode] = Plan(LLAMA_1B, setup, flags=serial)
+    return plans
 
 
 class Fleet:
@@ -42,10 +47,11 @@ class Fleet:
 
     def record(self, name, mode, load, seconds=SECONDS, repeat=0):
         """Returns the recording's path, and what the engine's replies say that it served."""
-        key = name, mode, load, seconds, repeat
+        server = self.servers[name, mode]
+        key = server, load, seconds, repeat
         if key not in self._recorded:
             title = f"recording{len(self._recorded)}"
-            (path,), served = self.servers[name, mode].record(title, load, seconds)
+            (path,), served = server.record(title, load, seconds)
             self._recorded[key] = path, served
         return self._recorded[key]
 
@@ -59,8 +65,10 @@ def fleet(request, tmp_path_factory):
     engine = request.param
     if not engine.is_at_hand():
         pytest.skip(f"needs {engine.title}, which `make engines` fetches")
-    with serving(engine, list(PLANS.values()), tmp_path_factory.mktemp(engine.name)) as servers:
-        yield Fleet(dict(zip(PLANS, servers, strict=True)))
+    plans = plans_of(engine)
+    distinct = list(dict.fromkeys(plans.values()))
+    with serving(engine, distinct, tmp_path_factory.mktemp(engine.name)) as servers:
+        yield Fleet({key: servers[distinct.index(plan)] for key, plan in plans.items()})
 
 
 @pytest.mark.parametrize("mode", [*MODES, "auto", "node"])
@@ -88,7 +96,7 @@ def test_loads_that_differ_in_their_prompts_pass_in_every_pair(fleet, mode):
 @pytest.mark.parametrize(
     ("name", "load", "limit"),
     [
-        ("1B", ONE_USER, "cpu"),
+        ("host-bound", ONE_USER, "cpu"),
         ("8B", MANY_USERS, "gpu_bandwidth"),
         ("8B", LONG_PROMPTS, "gpu_arithmetic"),
         ("8B", None, "no_requests"),
@@ -104,6 +112,19 @@ def test_the_verdict_names_the_limit(fleet, mode, name, load, limit):
     assert verdict["limit"] == ("gpu" if limit.startswith("gpu") and not is_told_apart else limit)
     if limit == "cpu":
         assert verdict["thread"]["pid"] == str(fleet.servers[name, mode].core_pid())
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_short_recording_has_the_same_use_of_bandwidth_as_a_longer_one(fleet, mode):
+    short, long = (
+        report(fleet.record("8B", mode, MANY_USERS, seconds)[0])["engine"]["verdict"]
+        for seconds in (3, SECONDS)
+    )
+    if long["bandwidth_share"] is None:
+        pytest.skip("needs a Hopper or newer GPU")
+    print(f"\n{short}\n{long}")
+    used = [verdict["bandwidth_share"] * verdict["gpu_share"] for verdict in (short, long)]
+    assert used[0] == pytest.approx(used[1], rel=0.05)
 
 
 @pytest.fixture(scope="module")
