@@ -255,6 +255,9 @@ static enum bottleneck judge_hardware(struct inquiry *inquiry)
     if (bandwidth >= 0 && tensor >= 0)
         TELL(inquiry, "While busy, it used %s of its memory bandwidth and %s of its tensor cores.",
              as_whole_percent(bandwidth).text, as_whole_percent(tensor).text);
+    else if (inquiry->serving->shares_gpu)
+        TELL(inquiry,
+             "Other programs used it too, so its bandwidth cannot be told from its arithmetic.");
     else
         TELL(inquiry, "There are no readings that tell its bandwidth from its arithmetic.");
     if (strains(tensor, bandwidth)) {

@@ -15,6 +15,8 @@
 /* Latencies arrive in lumps, so their sum shortens an estimate only if it is clearly less. */
 #define CLEARLY_LESS 0.8
 #define OTHER_GPUS_SHARE 0.1
+/* A GPU that worked so much longer than the engine had requests also worked for others. */
+#define OTHER_PROGRAMS_FACTOR 1.15
 #define MISSED_SHARE 0.01
 
 const char *work_name(enum work work)
@@ -254,6 +256,10 @@ struct serving serving_of(const struct summary *summary)
     if (serving.includes_start)
         return serving;
     measure_threads(&serving, summary);
+    serving.shares_gpu =
+        largest_of(store, M_engine_gpu_active_nanoseconds) > OTHER_PROGRAMS_FACTOR * serving.ns;
+    if (serving.shares_gpu)
+        return serving;
     serving.bandwidth_share = activity_share(&serving, summary, M_engine_gpu_bandwidth_nanoseconds,
                                              M_gpu_memory_bandwidth_percent);
     serving.tensor_share = activity_share(&serving, summary, M_engine_gpu_tensor_nanoseconds,

@@ -34,8 +34,9 @@ struct serving {
     const struct rank *rank;
     bool includes_start; /* Its start could not be taken out, so the figures are rough. */
     bool has_more_gpus;
-    double busy_ns; /* Of its GPU. */
-    double wait_ns; /* For the GPU; 0 if unknown. */
+    bool shares_gpu; /* With other programs, whose activity NVML does not keep apart. */
+    double busy_ns;  /* Of its GPU. */
+    double wait_ns;  /* For the GPU; 0 if unknown. */
     /* Shares of `ns`. */
     double gpu_share;
     double collective_share;

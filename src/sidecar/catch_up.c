@@ -26,9 +26,7 @@ struct waiter {
 };
 
 struct catch_up {
-    struct cuda_source *cuda;
-    struct engine_source *engine;
-    struct nvml_source *nvml;
+    struct recorded_sources sources;
     struct event *poll;
     struct waiter waiters[WAITERS_MAX];
     size_t count;
@@ -36,18 +34,19 @@ struct catch_up {
 
 static void await_totals(struct catch_up *catch_up, struct waiter *waiter)
 {
-    struct cuda_progress progress = cuda_source_progress(catch_up->cuda);
+    struct cuda_progress progress = cuda_source_progress(catch_up->sources.cuda);
     uint64_t now = clock_monotonic_ns();
     bool is_behind = progress.settled_until_ns < waiter->since_ns;
     if (is_behind && now - waiter->since_ns < PATIENCE_NS) {
         if (now >= waiter->flush_at_ns) {
-            cuda_source_ask_for_flush(catch_up->cuda);
+            cuda_source_ask_for_flush(catch_up->sources.cuda);
             waiter->flush_at_ns = now + FLUSH_AGAIN_NS;
         }
         return;
     }
     if (is_behind)
         string_copy(waiter->answer.text, sizeof(waiter->answer.text), TOTALS_LATE);
+    system_source_sample_threads(catch_up->sources.system);
     waiter->has_totals_ns = clock_unix_ns();
     waiter->answer.worked_until_ns = MIN(progress.worked_until_ns, waiter->has_totals_ns);
 }
@@ -55,9 +54,10 @@ static void await_totals(struct catch_up *catch_up, struct waiter *waiter)
 /* Only the verdict on a server needs the GPU's activity up to a recording's very edges. */
 static bool has_gpu_readings(struct catch_up *catch_up, const struct waiter *waiter)
 {
-    return !engine_source_scrapes(catch_up->engine) ||
+    return !engine_source_scrapes(catch_up->sources.engine) ||
            clock_monotonic_ns() - waiter->since_ns > NVML_PATIENCE_NS ||
-           nvml_source_refresh(catch_up->nvml, cuda_source_gpus(catch_up->cuda), waiter->since_ns);
+           nvml_source_refresh(catch_up->sources.nvml, cuda_source_gpus(catch_up->sources.cuda),
+                               waiter->since_ns);
 }
 
 /* The engine comes last, so that its tokens are those of the work in the totals. */
@@ -67,7 +67,8 @@ static bool is_served(struct catch_up *catch_up, struct waiter *waiter)
         await_totals(catch_up, waiter);
     if (!waiter->has_totals_ns)
         return false;
-    enum freshness freshness = engine_source_refresh(catch_up->engine, waiter->has_totals_ns);
+    enum freshness freshness =
+        engine_source_refresh(catch_up->sources.engine, waiter->has_totals_ns);
     if (freshness == FRESHNESS_STALE)
         string_copy(waiter->answer.text, sizeof(waiter->answer.text), ENGINE_SILENT);
     return freshness != FRESHNESS_AWAITED;
@@ -77,12 +78,13 @@ static void on_poll(evutil_socket_t unused, short events, void *context)
 {
     (void)unused, (void)events;
     struct catch_up *catch_up = context;
-    cuda_source_read(catch_up->cuda);
+    cuda_source_read(catch_up->sources.cuda);
     for (size_t i = catch_up->count; i-- > 0;) {
         struct waiter *waiter = &catch_up->waiters[i];
         if (!is_served(catch_up, waiter))
             continue;
-        requests_answer(cuda_source_requests(catch_up->cuda), waiter->socket, &waiter->answer);
+        requests_answer(cuda_source_requests(catch_up->sources.cuda), waiter->socket,
+                        &waiter->answer);
         *waiter = catch_up->waiters[--catch_up->count];
     }
     if (!catch_up->count)
@@ -94,8 +96,9 @@ static bool take_waiter(void *context, int socket)
     struct catch_up *catch_up = context;
     if (catch_up->count == WAITERS_MAX)
         return false;
-    cuda_source_note_recording_edge(catch_up->cuda);
-    cuda_source_read(catch_up->cuda); /* Launches that were counted by now are not later work. */
+    cuda_source_note_recording_edge(catch_up->sources.cuda);
+    cuda_source_read(
+        catch_up->sources.cuda); /* Launches that were counted by now are not later work. */
     uint64_t now = clock_monotonic_ns();
     catch_up->waiters[catch_up->count++] = (struct waiter){
         .socket = socket,
@@ -108,18 +111,15 @@ static bool take_waiter(void *context, int socket)
     return true;
 }
 
-int catch_up_open(struct catch_up **out, struct event_base *base, struct cuda_source *cuda,
-                  struct engine_source *engine, struct nvml_source *nvml)
+int catch_up_open(struct catch_up **out, struct event_base *base, struct recorded_sources sources)
 {
     struct catch_up *catch_up = calloc(1, sizeof(*catch_up));
     if (!catch_up || !(catch_up->poll = event_new(base, -1, EV_PERSIST, on_poll, catch_up))) {
         free(catch_up);
         return -ENOMEM;
     }
-    catch_up->cuda = cuda;
-    catch_up->engine = engine;
-    catch_up->nvml = nvml;
-    requests_pass_catch_ups(cuda_source_requests(cuda), take_waiter, catch_up);
+    catch_up->sources = sources;
+    requests_pass_catch_ups(cuda_source_requests(sources.cuda), take_waiter, catch_up);
     *out = catch_up;
     return 0;
 }

@@ -87,8 +87,9 @@ int collector_open(struct collector **out, struct event_base *base, const struct
     if (!err)
         err = cuda_source_open(&collector->cuda, base, run, store);
     if (!err)
-        err = catch_up_open(&collector->catch_up, base, collector->cuda, collector->engine,
-                            collector->nvml);
+        err = catch_up_open(&collector->catch_up, base,
+                            (struct recorded_sources){ collector->cuda, collector->engine,
+                                                       collector->nvml, collector->system });
     if (err) {
         collector_close(collector);
         return err;

@@ -1,10 +1,12 @@
 """An engine's time by batch size in light mode, when only a few of its launches are timed."""
 
+import json
+
 import pytest
 from recording import recording_of
 
 from documents import MS, US, Document, frame, report, sampled, untimed
-from engine_steps import ATTENTION, Llama, kernel
+from engine_steps import ATTENTION, KV_WRITE, Llama, kernel
 from light_runs import frames
 
 pytest_plugins = ["fake_cuda", "light_runs"]
@@ -39,6 +41,20 @@ def test_a_kernel_that_grows_with_the_load_in_one_shape_is_timed_again(light):
     run = light(f"repeat 40 {{ {short.line} ; sleep 10 }}", budget=SPARSE)
     run.do(f"repeat 150 {{ {long.line} ; sleep 10 }}")
     assert frames(run.finish())[ATTENTION]["max"] == pytest.approx(150 * US, rel=0.02)
+
+
+def test_a_timing_that_waited_for_another_stream_does_not_lengthen_decode_steps(light):
+    layers = (kernel("product", 132, 100 * US) + kernel(KV_WRITE)) * 4
+
+    def step(preparing_ns):
+        opening = kernel("_prepare_pos_seq_lens_kernel", 2)
+        return opening + kernel("add", 1, preparing_ns) + layers + kernel("_post_update_kernel")
+
+    run = light(f"repeat 5 {{ {(step(US) * 8).line} ; sleep 5 }}", "sleep 300")
+    run.do(f"repeat 40 {{ {(step(US) * 6 + step(700 * US)).line} ; sleep 5 }}")
+    shown = report("-", input=json.dumps(run.finish()).encode())
+    (row,) = shown["engine"]["batches"]
+    assert row["gpu_mean_ns"] == pytest.approx(layers.ns + 3 * US, rel=0.02)
 
 
 def served(*batches, kernels_ns=1000 * MS):

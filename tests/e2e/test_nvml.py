@@ -30,6 +30,7 @@ GPM = {
     "sm_occupancy_percent": 23.25,
     "tensor_activity_percent": 40.125,
     "memory_bandwidth_percent": 55.75,
+    "active_nanoseconds": ANY,
     "tensor_activity_nanoseconds": ANY,
     "memory_bandwidth_nanoseconds": ANY,
 }

@@ -226,6 +226,16 @@ def test_the_busier_of_a_thread_and_a_gpu_with_room_is_the_limit(busy, thread, l
     assert Server(SGLANG).load().work(busy, thread).verdict()["limit"] == limit
 
 
+@pytest.mark.parametrize(("active", "limit"), [(10, "gpu_bandwidth"), (15, "gpu")])
+def test_the_bandwidth_that_other_programs_use_is_not_the_servers(active, limit):
+    server = CASES["gpu_bandwidth"](Server(start=120, idle=300))
+    verdict = server.add(
+        "engine_gpu_active_nanoseconds", "counter", GPU, total=active * S
+    ).verdict()
+    assert verdict["limit"] == limit
+    assert ("Other programs" in verdict["evidence"]) == (verdict["bandwidth_share"] is None)
+
+
 def test_a_busy_front_end_is_named():
     verdict = Server().load(31).work(0.4).thread(5, "api server", 0.99).verdict()
     assert verdict["thread"]["pid"] == "5" and "--api-server-count" in verdict["next_step"]
@@ -407,6 +417,27 @@ def test_the_end_of_a_recorded_load_is_no_reading_of_it(launch, tmp_path):
         engine.answer("/metrics", load_metrics(running=0))
     running = report(path)["engine"]["running"]
     assert (running["mean"], running["latest"]) == (32, 0)
+
+
+SPINS_WHEN_TOLD = """
+import time
+print("ready")
+input()
+while time.thread_time() < 0.3:
+    pass
+print("spun")
+input()
+"""
+
+
+def test_a_recording_has_a_threads_time_up_to_its_end(launch, tmp_path):
+    run, path = launch(sys.executable, "-Suc", SPINS_WHEN_TOLD), tmp_path / "recording.json"
+    run.await_output("ready")
+    with recording_of(run.process.pid, path):
+        run.send("go")
+        run.await_output("spun")
+    threads = Signals(json.loads(path.read_text())).values("process_threads_cpu_nanoseconds")
+    assert 0.2 * S < sum(threads.values()) < 0.32 * S
 
 
 def test_an_engine_that_is_slow_to_stop_was_not_down(launch, tmp_path):

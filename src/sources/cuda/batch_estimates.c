@@ -21,6 +21,9 @@
 #define TOKENS_OF_WEIGHTS 256
 /* A kernel that a pass launches more often belongs to the model's layers. */
 #define MOST_OUTSIDE_LAYERS 2
+/* Outside the layers, a mean of so many times the median is of a wait for another stream. */
+#define WAIT_FACTOR 4
+#define LONGEST_PREPARATION_NS 5000.0
 /* Of a launch's time, as a share of the mean, until timings tell. */
 #define ASSUMED_DEVIATION 0.5
 /* Shorter timings vary too much to compare. */
@@ -267,6 +270,20 @@ static struct guess borrowed_guess(const struct cell *cell, double growth)
                            .doubt = cell->is_replay ? doubt : fmax(doubt, growth * mean) };
 }
 
+/*
+ * SGLang prepares a step on a second stream, where a timing of a microsecond's work can be held up
+ * for most of the pass before.
+ */
+static struct guess without_waits(const struct cell *cell, struct guess guess)
+{
+    const struct distribution *durations = &cell->row->durations;
+    double median = distribution_quantile(durations, 0.5), most = WAIT_FACTOR * median;
+    if (distribution_count(durations) < FEWEST_FOR_SPREAD || median > LONGEST_PREPARATION_NS)
+        return guess;
+    return (struct guess){ fmin(guess.mean, most), fmin(guess.variance, most * most),
+                           fmin(guess.doubt, most) };
+}
+
 /* False if its steps must wait. */
 static bool estimate_group(const struct list *groups, size_t place, struct batch_estimate *out)
 {
@@ -290,11 +307,14 @@ static bool estimate_group(const struct list *groups, size_t place, struct batch
             untimed += cell->is_replay ? INFINITY : waiting;
             continue;
         }
+        bool is_of_layers = cell->waiting > MOST_OUTSIDE_LAYERS * group->waiting;
+        if (!cell->is_replay && !is_of_layers && group->kind.phase == PHASE_DECODE)
+            guess = without_waits(cell, guess);
         out->nanoseconds += waiting * guess.mean;
         double systematic = guess.doubt + margin_of_launch(cell->is_replay, guess.mean);
         margin_add(&margin, (struct margin){ guess.variance, systematic }, waiting);
         borrowed_doubt += waiting * guess.doubt;
-        if (!near && !cell->is_replay && cell->waiting > MOST_OUTSIDE_LAYERS * group->waiting)
+        if (!near && !cell->is_replay && is_of_layers)
             blind_doubt += waiting * guess.doubt;
     }
     out->margin_ns = margin_ns(margin);

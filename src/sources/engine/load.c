@@ -56,6 +56,7 @@ static void add_interval(struct load_record *record, const struct load_reading *
     /* What the GPU does while the engine has no requests is the work of other programs. NVML's
      * readings are up to a second late, except at an edge. */
     bool counts = serving_ns > 0 || record->was_serving;
+    add_activity(record, M_gpu_active_nanoseconds, M_engine_gpu_active_nanoseconds, counts, store);
     add_activity(record, M_gpu_memory_bandwidth_nanoseconds, M_engine_gpu_bandwidth_nanoseconds,
                  counts, store);
     add_activity(record, M_gpu_tensor_activity_nanoseconds, M_engine_gpu_tensor_nanoseconds, counts,

@@ -3,24 +3,22 @@
 
 #include <math.h>
 
-static const struct {
-    nvmlGpmMetricId_t id;
-    enum metric metric;
-} wanted[] = {
-    { NVML_GPM_METRIC_SM_UTIL, M_gpu_sm_activity_percent },
-    { NVML_GPM_METRIC_SM_OCCUPANCY, M_gpu_sm_occupancy_percent },
-    { NVML_GPM_METRIC_ANY_TENSOR_UTIL, M_gpu_tensor_activity_percent },
-    { NVML_GPM_METRIC_DRAM_BW_UTIL, M_gpu_memory_bandwidth_percent },
-};
+#define NONE METRIC_COUNT
 
 /* Unlike the latest share, a total tells what happened between any two rounds. */
-static void add_to_total(struct gpu *gpu, enum metric percent, long double ns, struct store *out)
-{
-    if (percent == M_gpu_tensor_activity_percent)
-        store_set(out, M_gpu_tensor_activity_nanoseconds, &gpu->tags, gpu->tensor_ns += ns);
-    if (percent == M_gpu_memory_bandwidth_percent)
-        store_set(out, M_gpu_memory_bandwidth_nanoseconds, &gpu->tags, gpu->bandwidth_ns += ns);
-}
+static const struct {
+    nvmlGpmMetricId_t id;
+    enum metric percent;
+    enum metric total;
+} wanted[GPM_METRICS] = {
+    { NVML_GPM_METRIC_GRAPHICS_UTIL, NONE, M_gpu_active_nanoseconds },
+    { NVML_GPM_METRIC_SM_UTIL, M_gpu_sm_activity_percent, NONE },
+    { NVML_GPM_METRIC_SM_OCCUPANCY, M_gpu_sm_occupancy_percent, NONE },
+    { NVML_GPM_METRIC_ANY_TENSOR_UTIL, M_gpu_tensor_activity_percent,
+      M_gpu_tensor_activity_nanoseconds },
+    { NVML_GPM_METRIC_DRAM_BW_UTIL, M_gpu_memory_bandwidth_percent,
+      M_gpu_memory_bandwidth_nanoseconds },
+};
 
 static void add_difference(struct gpu *gpu, uint64_t interval_ns, struct store *out)
 {
@@ -36,9 +34,11 @@ static void add_difference(struct gpu *gpu, uint64_t interval_ns, struct store *
         double percent = query.metrics[i].value;
         if (query.metrics[i].nvmlReturn != NVML_SUCCESS || !isfinite(percent))
             continue;
-        store_set(out, wanted[i].metric, &gpu->tags, percent);
-        add_to_total(gpu, wanted[i].metric, roundl(fmax(0, percent) / 100 * (double)interval_ns),
-                     out);
+        gpu->gpm_totals_ns[i] += round(fmax(0, percent) / 100 * (double)interval_ns);
+        if (wanted[i].percent != NONE)
+            store_set(out, wanted[i].percent, &gpu->tags, percent);
+        if (wanted[i].total != NONE)
+            store_set(out, wanted[i].total, &gpu->tags, gpu->gpm_totals_ns[i]);
     }
 }
 

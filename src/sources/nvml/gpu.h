@@ -8,6 +8,7 @@
 #include "store/store.h"
 
 #define READING_LIMIT 32
+#define GPM_METRICS 5
 /* NVML refuses to compare two samples that are much closer. */
 #define GPM_INTERVAL_NS (150 * NS_PER_MS)
 
@@ -37,8 +38,7 @@ struct gpu {
     bool has_gpm_sample;
     nvmlGpmSample_t gpm_samples[2]; /* The previous one, and room for the next. */
     uint64_t gpm_sampled_ns;
-    long double tensor_ns;
-    long double bandwidth_ns;
+    long double gpm_totals_ns[GPM_METRICS];
 };
 
 /* Returns NULL if NVML does not tell which it is. It lasts as long as the process. */

@@ -69,7 +69,7 @@ static void sample_processes(struct system_source *source)
     processes_sample(&source->processes, source->store);
 }
 
-static void sample_threads(struct system_source *source)
+void system_source_sample_threads(struct system_source *source)
 {
     processes_sample_threads(&source->processes, source->store);
 }
@@ -102,7 +102,7 @@ void system_source_sample(struct system_source *source, const struct gpu_users *
 {
     static void (*const chores[CHORE_COUNT])(struct system_source *) = {
         [CHORE_PROCESSES] = sample_processes,
-        [CHORE_THREADS] = sample_threads,
+        [CHORE_THREADS] = system_source_sample_threads,
         [CHORE_MACHINE] = sample_machine,
     };
     for (size_t i = 0; i < gpus->user_count; i++)

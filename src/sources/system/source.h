@@ -16,5 +16,7 @@ void system_source_close(struct system_source *source);
 void system_source_sample(struct system_source *source, const struct gpu_users *gpus);
 /* When the command has ended, perhaps for lack of memory. */
 void system_source_sample_last(struct system_source *source);
+/* Ahead of their turn, at the edge of a recording. */
+void system_source_sample_threads(struct system_source *source);
 
 #endif

@@ -28,6 +28,8 @@ nvmlReturn_t nvmlGpmSampleGet(nvmlDevice_t device, nvmlGpmSample_t sample)
 static double value_of(unsigned metric)
 {
     switch (metric) {
+    case NVML_GPM_METRIC_GRAPHICS_UTIL:
+        return 90;
     case NVML_GPM_METRIC_SM_UTIL:
         return 81.5;
     case NVML_GPM_METRIC_SM_OCCUPANCY:
