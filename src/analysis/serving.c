@@ -180,7 +180,9 @@ static double activity_share(const struct serving *serving, const struct summary
     double share = largest_of(store, total) / serving->ns;
     if (isnan(share) && starts_midway(store) && summary->engine.running.latest > 0)
         share = largest_of(store, percent) / 100;
-    share = ratio(share, serving->gpu_share);
+    /* NVML's own busy time is nearer the truth than light mode's estimate. */
+    double active_share = largest_of(store, M_engine_gpu_active_nanoseconds) / serving->ns;
+    share = ratio(share, summary->sampled && active_share > 0 ? active_share : serving->gpu_share);
     return share > 1 ? 1 : share;
 }
 

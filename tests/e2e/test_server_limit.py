@@ -236,6 +236,12 @@ def test_the_bandwidth_that_other_programs_use_is_not_the_servers(active, limit)
     assert ("Other programs" in verdict["evidence"]) == (verdict["bandwidth_share"] is None)
 
 
+def test_the_use_of_tensor_cores_does_not_follow_light_modes_error():
+    server = Server(light=True).load(3).work(0.8).activity(0.2, 0.76)
+    server.add("engine_gpu_active_nanoseconds", "counter", GPU, total=int(9.5 * S))
+    assert server.verdict()["tensor_share"] == pytest.approx(0.8)
+
+
 def test_a_busy_front_end_is_named():
     verdict = Server().load(31).work(0.4).thread(5, "api server", 0.99).verdict()
     assert verdict["thread"]["pid"] == "5" and "--api-server-count" in verdict["next_step"]
