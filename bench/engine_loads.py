@@ -31,14 +31,15 @@ class Load:
     users: int
     prompt_tokens: int
     answer_tokens: int
+    requests_each: int = 1
 
     def send(self, url: str, seconds: float = 0, seed: object = None) -> Served:
-        """Each user sends one request, and more until `seconds` have passed."""
+        """Each user sends its requests, and more until `seconds` have passed."""
         began = time.monotonic_ns()
 
         def user(number: int) -> list[dict[str, int]]:
             chance = random.Random(None if seed is None else f"{seed} {number}")
-            usages = [self._complete(url, chance)]
+            usages = [self._complete(url, chance) for _ in range(self.requests_each)]
             while time.monotonic_ns() - began < seconds * 1e9:
                 usages.append(self._complete(url, chance))
             return usages

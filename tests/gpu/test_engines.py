@@ -9,6 +9,7 @@ import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from engine_loads import LONG_PROMPTS, MANY_USERS, ONE_USER
@@ -55,6 +56,10 @@ class Fleet:
             self._recorded[key] = path, served
         return self._recorded[key]
 
+    def record_rounds(self, mode, rounds, repeat=0):
+        """With a limit in seconds instead, a few users might start one more round on their own."""
+        return self.record("8B", mode, replace(MANY_USERS, requests_each=rounds), 0, repeat)[0]
+
     def engine(self, name, mode, load):
         """The part of the report that is on the engine."""
         return report(self.record(name, mode, load)[0])["engine"]
@@ -85,7 +90,7 @@ def test_a_recording_has_the_engines_own_count_of_tokens(fleet, mode, load):
 @pytest.mark.parametrize("mode", MODES)
 def test_loads_that_differ_in_their_prompts_pass_in_every_pair(fleet, mode):
     """With the larger model, since the smaller one's pace follows the host's changing speed."""
-    paths = [fleet.record("8B", mode, MANY_USERS, 3, repeat)[0] for repeat in range(REPEATS)]
+    paths = [fleet.record_rounds(mode, 2, repeat) for repeat in range(REPEATS)]
     for before, after in itertools.permutations(paths, 2):
         result = json.loads(graphsignal("diff", "--json", "--fail-above=5", before, after).stdout)
         print(f"\n{mode}: GPU {result['gpu']}, wall {result['wall']}")
@@ -116,15 +121,11 @@ def test_the_verdict_names_the_limit(fleet, mode, name, load, limit):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_a_short_recording_has_the_same_use_of_bandwidth_as_a_longer_one(fleet, mode):
-    short, long = (
-        report(fleet.record("8B", mode, MANY_USERS, seconds)[0])["engine"]["verdict"]
-        for seconds in (3, SECONDS)
-    )
+    short, long = (report(fleet.record_rounds(mode, n))["engine"]["verdict"] for n in (2, 4))
     if long["bandwidth_share"] is None:
         pytest.skip("needs a Hopper or newer GPU")
     print(f"\n{short}\n{long}")
-    used = [verdict["bandwidth_share"] * verdict["gpu_share"] for verdict in (short, long)]
-    assert used[0] == pytest.approx(used[1], rel=0.05)
+    assert short["bandwidth_share"] == pytest.approx(long["bandwidth_share"], rel=0.05)
 
 
 @pytest.fixture(scope="module")
