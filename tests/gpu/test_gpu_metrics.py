@@ -39,7 +39,7 @@ def test_gpu_metrics_agree_with_nvidia_smi(launch, program):
     pytest.importorskip("torch")
     run = launch(sys.executable, program("steady_load.py"))
     run.await_output("ready", seconds=120)
-    time.sleep(11)  # Utilization is a mean over 10 s.
+    time.sleep(14)  # Utilization is a mean over 10 s, and up to 3 s old.
     signals = run.signals()
     (device,) = signals.resources("device")
     uuid = device["tags"]["device.uuid"]
