@@ -58,6 +58,9 @@ def two_streams():
     batch = torch.randn(4096, 2048, device="cuda", dtype=torch.bfloat16)
     side = torch.cuda.Stream()
     for _ in range(300):
+        # The rest is queued meanwhile, so that the overlap does not depend on the host's speed.
+        torch.cuda._sleep(1_000_000)
+        side.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(side):
             torch.cuda._sleep(400000)
         model(model(batch))
