@@ -6,7 +6,6 @@ so they can then be loaded in turn.
 
 import contextlib
 import os
-import re
 import signal
 import subprocess
 import time
@@ -132,10 +131,6 @@ class Server:
         """Of the process that drives the GPU."""
         members = self.head.members()
         return next(pid for pid in members if members[pid].startswith(self.engine.core_title))
-
-    def core_heap_bytes(self) -> int:
-        status = Path(f"/proc/{self.core_pid()}/status").read_text()
-        return 1024 * int(re.findall(r"RssAnon:\s*(\d+)", status)[0])
 
     def record(self, name: str, load: Load | None, seconds: float) -> tuple[list[Path], Served]:
         """Returns a recording from each node. Without a load, it is of an idle server."""

@@ -12,7 +12,7 @@ from statistics import median
 
 import on_gpu
 import paired
-from engine_loads import LOADS, LONG_PROMPTS, Load
+from engine_loads import LOADS, Load
 from engine_models import LLAMA_1B, LLAMA_8B, Model
 from engine_servers import Plan, Server, serving
 from engine_setups import ENGINES, Engine
@@ -26,9 +26,6 @@ GROUPS = {
 }
 TURNS = max(2, round(8 * on_gpu.LENGTH))
 TURN_SECONDS = 0.3
-GROWTH_SECONDS = 10 * on_gpu.LENGTH
-
-growth = Table("Growth of the engine's memory under long prompts, in MiB an hour")
 
 
 def take_turns(servers: list[Server], load: Load) -> paired.Turns:
@@ -41,13 +38,6 @@ def take_turns(servers: list[Server], load: Load) -> paired.Turns:
     return turns
 
 
-def mib_an_hour(server: Server) -> float:
-    """Long prompts run without graphs, and CUPTI keeps some memory for each launch."""
-    before = server.core_heap_bytes()
-    served = LONG_PROMPTS.send(server.url, GROWTH_SECONDS)
-    return (server.core_heap_bytes() - before) / 2**20 * 3600e9 / served.ns
-
-
 def measure(engine: Engine, model: Model, group: list[Setup], added: Table, folder: Path) -> None:
     plans = [Plan(model, setup) for setup in [BARE, *group]]
     with serving(engine, plans, folder) as servers:
@@ -57,9 +47,6 @@ def measure(engine: Engine, model: Model, group: list[Setup], added: Table, fold
             added.put(BARE.name, column, f"{round_ns / 1e6:.0f} ms a request, {TURNS} turns")
             for setup in group:
                 added.put(setup.name, column, str(paired.added_time(turns[setup], turns[BARE])))
-        for server in servers:
-            if model == LLAMA_1B and server.plan.setup in (BARE, LIGHT, GRAPH):
-                growth.put(server.plan.setup.name, engine.title, f"{mib_an_hour(server):.0f}")
 
 
 def main(words: set[str]) -> None:
@@ -82,8 +69,6 @@ def main(words: set[str]) -> None:
                         measure(engine, model, group, added, Path(folder))
         finally:
             print(added, end="\n\n", flush=True)
-    if growth.rows:
-        print(growth, end="\n\n")
     print(f"This took {time.monotonic() - began:.0f} s.")
 
 
