@@ -1,7 +1,8 @@
 """Lines for cuda-script that launch what vLLM and SGLang do in a step.
 
 vLLM's symbols and grids are those of runs on an H200, and their order is that of its source.
-SGLang's come from its source, and agree with runs of 0.5.17. Long symbols are cut, and the times are chosen.
+SGLang's come from its source, and agree with runs of 0.5.17.
+Long symbols are cut, and the times are chosen.
 """
 
 from dataclasses import dataclass

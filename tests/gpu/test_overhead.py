@@ -10,7 +10,7 @@ def test_we_cost_less_than_half_of_the_synchronization_kind(tmp_path):
     import setups
 
     # The driver ignores a missing library, which would make CUPTI seem free.
-    assert Path(setups.INJECT_FLOOR[1]).exists(), "`make test-builds` builds it"
+    assert Path(setups.INJECT_FLOOR[1]).exists(), "`make` builds it"
     chosen = [setups.BARE, setups.CONTROL, setups.SYNC_KIND, setups.GRAPH]
     with paired.Workers(chosen, setups.torch_worker(["eager"]), tmp_path) as workers:
         turns = workers.take_turns(chosen, "eager", steps=5, seconds=20)
