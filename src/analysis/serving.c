@@ -17,6 +17,8 @@
 #define OTHER_GPUS_SHARE 0.1
 /* A GPU that worked so much longer than the engine had requests also worked for others. */
 #define OTHER_PROGRAMS_FACTOR 1.15
+/* A window may hold one more scrape, and one more of NVML's rounds, than its length. */
+#define READINGS_LAG_NS (2.0 * NS_PER_S)
 #define MISSED_SHARE 0.01
 
 const char *work_name(enum work work)
@@ -180,9 +182,9 @@ static double activity_share(const struct serving *serving, const struct summary
     double share = largest_of(store, total) / serving->ns;
     if (isnan(share) && starts_midway(store) && summary->engine.running.latest > 0)
         share = largest_of(store, percent) / 100;
-    /* NVML's own busy time is nearer the truth than light mode's estimate. */
+    /* NVML's own busy time covers the same rounds, and is no estimate even in light mode. */
     double active_share = largest_of(store, M_engine_gpu_active_nanoseconds) / serving->ns;
-    share = ratio(share, summary->sampled && active_share > 0 ? active_share : serving->gpu_share);
+    share = ratio(share, active_share > 0 ? active_share : serving->gpu_share);
     return share > 1 ? 1 : share;
 }
 
@@ -258,8 +260,8 @@ struct serving serving_of(const struct summary *summary)
     if (serving.includes_start)
         return serving;
     measure_threads(&serving, summary);
-    serving.shares_gpu =
-        largest_of(store, M_engine_gpu_active_nanoseconds) > OTHER_PROGRAMS_FACTOR * serving.ns;
+    serving.shares_gpu = largest_of(store, M_engine_gpu_active_nanoseconds) >
+                         OTHER_PROGRAMS_FACTOR * serving.ns + READINGS_LAG_NS;
     if (serving.shares_gpu)
         return serving;
     serving.bandwidth_share = activity_share(&serving, summary, M_engine_gpu_bandwidth_nanoseconds,

@@ -236,9 +236,14 @@ def test_the_bandwidth_that_other_programs_use_is_not_the_servers(active, limit)
     assert ("Other programs" in verdict["evidence"]) == (verdict["bandwidth_share"] is None)
 
 
-def test_the_use_of_tensor_cores_does_not_follow_light_modes_error():
-    server = Server(light=True).load(3).work(0.8).activity(0.2, 0.76)
-    server.add("engine_gpu_active_nanoseconds", "counter", GPU, total=int(9.5 * S))
+@pytest.mark.parametrize(
+    ("light", "busy", "active"),
+    [(True, 0.8, 0.95), (False, 0.98, 1.18)],
+    ids=["low estimate", "two more rounds in a window"],
+)
+def test_the_use_of_tensor_cores_is_of_nvmls_own_busy_time(light, busy, active):
+    server = Server(light=light).load(3).work(busy).activity(0.2, 0.8 * active)
+    server.add("engine_gpu_active_nanoseconds", "counter", GPU, total=int(active * 10 * S))
     assert server.verdict()["tensor_share"] == pytest.approx(0.8)
 
 
