@@ -38,9 +38,7 @@ void failure_end_sentence(struct text *out)
 static void start_sentence(const char *start, struct text *out)
 {
     failure_end_sentence(out);
-    if (out->length)
-        text_add_char(out, ' ');
-    text_add(out, start);
+    text_add(text_next_sentence(out), start);
 }
 
 static void add_gist(const struct error *error, struct text *out)

@@ -99,7 +99,7 @@ static void find_throttling(const struct summary *summary, struct text *evidence
         const double *readings = gpu->readings;
         if (!is_throttled(gpu))
             continue;
-        text_printf(evidence, "%sGPU %zu runs at %s of %s and %s: ", evidence->length ? " " : "", i,
+        text_printf(text_next_sentence(evidence), "GPU %zu runs at %s of %s and %s: ", i,
                     as_number(readings[READING_CLOCK], 0, "").text,
                     as_number(readings[READING_MAX_CLOCK], 0, " MHz").text,
                     as_number(readings[READING_TEMPERATURE], 0, " °C").text);

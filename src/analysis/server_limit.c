@@ -48,16 +48,10 @@ struct inquiry {
     size_t unsure_remedies;
 };
 
-/* Begins a sentence, and returns the text to print it to. */
-static struct text *next_sentence(struct text *text)
-{
-    if (text->length)
-        text_add_char(text, ' ');
-    return text;
-}
-
-#define TELL(inquiry, ...) text_printf(next_sentence(&(inquiry)->verdict->evidence), __VA_ARGS__)
-#define ADVISE(inquiry, ...) text_printf(next_sentence(&(inquiry)->verdict->next_step), __VA_ARGS__)
+#define TELL(inquiry, ...)                                                                         \
+    text_printf(text_next_sentence(&(inquiry)->verdict->evidence), __VA_ARGS__)
+#define ADVISE(inquiry, ...)                                                                       \
+    text_printf(text_next_sentence(&(inquiry)->verdict->next_step), __VA_ARGS__)
 
 static void advise_flags(struct inquiry *inquiry, enum trouble trouble)
 {
@@ -121,7 +115,7 @@ static double gpu_bound_share(const struct serving *serving)
 static void tell_gpu_share(struct inquiry *inquiry)
 {
     const struct serving *serving = inquiry->serving;
-    struct text *evidence = next_sentence(&inquiry->verdict->evidence);
+    struct text *evidence = text_next_sentence(&inquiry->verdict->evidence);
     bool is_rough = inquiry->summary->sampled || serving->least_ns < serving->ns;
     text_printf(evidence, "In the %s with requests", as_time(serving->ns).text);
     if (serving->ns < ALWAYS_SHARE * serving->up_ns)

@@ -212,8 +212,8 @@ static bool is_absent_rank(const struct thread_group *group)
 
 static void explain_group(const struct thread_group *group, struct text *out)
 {
-    text_add(out, out->length ? " " : "");
-    text_add(out, waits_long(group) ? "Waiting for the GPU: " : "Not waiting for it: ");
+    text_add(text_next_sentence(out),
+             waits_long(group) ? "Waiting for the GPU: " : "Not waiting for it: ");
     group_add_processes(group, out);
     if (group->stack) {
         text_add(out, group->has_ended && !waits_long(group) ? ", which ended at " : ", at ");

@@ -23,6 +23,14 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
 /* For terminals: control characters and invalid UTF-8 become U+FFFD. */
 void text_add_printable(struct text *text, const char *string);
 
+/* Sets what is added next apart from any sentence before it. Returns `text`. */
+static inline struct text *text_next_sentence(struct text *text)
+{
+    if (text->length)
+        text_add_char(text, ' ');
+    return text;
+}
+
 /* Never NULL. */
 const char *text_string(const struct text *text);
 /* Its first characters, and "…" if it has more. */

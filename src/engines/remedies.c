@@ -178,7 +178,7 @@ size_t remedies_add(struct text *out, const struct engine_kind *kind, enum troub
         if (added == MOST_REMEDIES || remedy->trouble != trouble ||
             strcmp(remedy->engine, kind->name) != 0 || !fits(remedy, command))
             continue;
-        text_printf(out, "%s%s", out->length ? " " : "", remedy->sentence);
+        text_add(text_next_sentence(out), remedy->sentence);
         added++;
         unsure += !remedy->only_if;
     }

@@ -46,11 +46,13 @@ static void add_limits_of_iterations(struct text *line, const struct summary *su
                     as_count(steps->count * (1 + steps->uncounted_share)).text,
                     as_number(100 * steps->uncounted_share, 0, "%").text);
     if (steps->interruptions > 0)
-        text_printf(line, "%sThe wall times leave out %s that held prompts, other work or a pause.",
-                    line->length ? " " : "", as_count(steps->interruptions).text);
+        text_printf(text_next_sentence(line),
+                    "The wall times leave out %s that held prompts, other work or a pause.",
+                    as_count(steps->interruptions).text);
     if (!isnan(steps->gpu_ns) && summary->batches.processes > 1)
-        text_printf(line, "%sGPU time and launches are those of all %zu processes together.",
-                    line->length ? " " : "", summary->batches.processes);
+        text_printf(text_next_sentence(line),
+                    "GPU time and launches are those of all %zu processes together.",
+                    summary->batches.processes);
 }
 
 static void add_unit(struct text *line, const struct summary *summary)
