@@ -176,15 +176,14 @@ static double largest_of(const struct store *store, enum metric metric)
 
 /* Without totals, the latest reading stands for a window that was still under load at its end. */
 static double activity_share(const struct serving *serving, const struct summary *summary,
-                             enum metric total, enum metric percent)
+                             double nvml_busy_ns, enum metric total, enum metric percent)
 {
     const struct store *store = summary->store;
     double share = largest_of(store, total) / serving->ns;
     if (isnan(share) && starts_midway(store) && summary->engine.running.latest > 0)
         share = largest_of(store, percent) / 100;
     /* NVML's own busy time covers the same rounds, and is no estimate even in light mode. */
-    double active_share = largest_of(store, M_engine_gpu_active_nanoseconds) / serving->ns;
-    share = ratio(share, active_share > 0 ? active_share : serving->gpu_share);
+    share = ratio(share, nvml_busy_ns > 0 ? nvml_busy_ns / serving->ns : serving->gpu_share);
     return share > 1 ? 1 : share;
 }
 
@@ -260,13 +259,15 @@ struct serving serving_of(const struct summary *summary)
     if (serving.includes_start)
         return serving;
     measure_threads(&serving, summary);
-    serving.shares_gpu = largest_of(store, M_engine_gpu_active_nanoseconds) >
-                         OTHER_PROGRAMS_FACTOR * serving.ns + READINGS_LAG_NS;
+    double nvml_busy_ns = largest_of(store, M_engine_gpu_active_nanoseconds);
+    serving.shares_gpu = nvml_busy_ns > OTHER_PROGRAMS_FACTOR * serving.ns + READINGS_LAG_NS;
     if (serving.shares_gpu)
         return serving;
-    serving.bandwidth_share = activity_share(&serving, summary, M_engine_gpu_bandwidth_nanoseconds,
-                                             M_gpu_memory_bandwidth_percent);
-    serving.tensor_share = activity_share(&serving, summary, M_engine_gpu_tensor_nanoseconds,
-                                          M_gpu_tensor_activity_percent);
+    serving.bandwidth_share =
+        activity_share(&serving, summary, nvml_busy_ns, M_engine_gpu_bandwidth_nanoseconds,
+                       M_gpu_memory_bandwidth_percent);
+    serving.tensor_share =
+        activity_share(&serving, summary, nvml_busy_ns, M_engine_gpu_tensor_nanoseconds,
+                       M_gpu_tensor_activity_percent);
     return serving;
 }

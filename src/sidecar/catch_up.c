@@ -97,8 +97,8 @@ static bool take_waiter(void *context, int socket)
     if (catch_up->count == WAITERS_MAX)
         return false;
     cuda_source_note_recording_edge(catch_up->sources.cuda);
-    cuda_source_read(
-        catch_up->sources.cuda); /* Launches that were counted by now are not later work. */
+    /* Launches that were counted by now are not later work. */
+    cuda_source_read(catch_up->sources.cuda);
     uint64_t now = clock_monotonic_ns();
     catch_up->waiters[catch_up->count++] = (struct waiter){
         .socket = socket,

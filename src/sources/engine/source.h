@@ -21,9 +21,8 @@ int engine_source_open(struct engine_source **out, struct event_base *base, cons
 void engine_source_close(struct engine_source *source);
 
 /* Whether the run has a server whose metrics are asked for. */
-bool engine_source_scrapes(
-    const struct engine_source *source); /* Asks the engine now, unless it was asked since that Unix
-                                            time. Call until it has a result. */
+bool engine_source_scrapes(const struct engine_source *source);
+/* Asks the engine now, unless it was asked since that Unix time. Call until it has a result. */
 enum freshness engine_source_refresh(struct engine_source *source, uint64_t since_ns);
 /* Each second, and at the end. */
 void engine_source_review(struct engine_source *source, bool run_has_ended);
