@@ -1,5 +1,7 @@
 #include "base/clock.h"
 
+#include "base/cancellation.h"
+
 #include <errno.h>
 
 #define READING_NS_MAX (100 * NS_PER_US)
@@ -64,6 +66,7 @@ int clock_ms_until(uint64_t deadline_ns)
 
 void clock_sleep(uint64_t ns)
 {
+    DEFER_CANCELLATION;
     struct timespec left = clock_timespec(ns);
     while (nanosleep(&left, &left) < 0 && errno == EINTR)
         continue;

@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/cancellation.h"
 #include "base/macros.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -109,6 +110,7 @@ int fd_keep_off_stdio(int fd)
 
 void fd_close(int *fd)
 {
+    DEFER_CANCELLATION;
     if (*fd >= 0)
         close(*fd);
     *fd = -1;

@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include "base/cancellation.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -34,6 +35,7 @@ bool log_debug_enabled(void)
 /* One write() and no stdio, so that a workload's own buffers and locks are never touched. */
 static void write_line(const char *prefix, const char *format, va_list arguments)
 {
+    DEFER_CANCELLATION;
     int saved_errno = errno;
     char message[2048];
     vsnprintf(message, sizeof(message), format, arguments);

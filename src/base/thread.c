@@ -1,5 +1,6 @@
 #include "base/thread.h"
 
+#include "base/cancellation.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -31,6 +32,7 @@ void condition_init(pthread_cond_t *condition)
 
 bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline_ns)
 {
+    DEFER_CANCELLATION;
     struct timespec deadline = clock_timespec(deadline_ns);
     return pthread_cond_timedwait(condition, lock, &deadline) != ETIMEDOUT;
 }

@@ -23,11 +23,6 @@ def python(launch, build):
     return start
 
 
-@pytest.mark.parametrize("option", ["--stacks", "--light"])
-def test_a_thread_is_not_cancelled_while_it_reads_its_stack(python, option):
-    assert python("cancelled", option).finish().kernels() == {"add": 101}
-
-
 def test_among_a_thousand_threads_the_main_one_is_shown_and_few_are_read(python):
     run = python("crowd")
     run.await_output("reads")

@@ -1,5 +1,6 @@
 #include "inject/context/native_stacks.h"
 
+#include "base/cancellation.h"
 #include "inject/context/stack_rows.h"
 #include "inject/context/unwinder.h"
 #include "inject/core/status.h"
@@ -77,14 +78,12 @@ static uint32_t find_row(uint32_t base)
 SELDOM uint32_t native_stacks_here(uint32_t base)
 {
     struct unwind_start start = UNWIND_START_AT_CALLER();
-    int saved_errno = errno, cancellation;
-    /* A read of a file would let a cancelled thread end with the lock held. */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    int saved_errno = errno;
+    DEFER_CANCELLATION;
     pthread_mutex_lock(&lock);
     unwinder_walk(&unwinder, start);
     uint32_t stack = find_row(base);
     pthread_mutex_unlock(&lock);
-    pthread_setcancelstate(cancellation, NULL);
     errno = saved_errno;
     return stack;
 }

@@ -1,5 +1,6 @@
 #include "inject/core/own_memory.h"
 
+#include "base/cancellation.h"
 #include "base/file.h"
 #include "base/macros.h"
 #include "base/own_fd.h"
@@ -68,14 +69,12 @@ struct own_memory own_memory_open(void)
     struct own_memory memory = own_memory_current();
     if (is_working_file(memory))
         return memory;
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    DEFER_CANCELLATION;
     pthread_mutex_lock(&lock);
     memory.fd = own_fd_get(&file);
     if (!is_working_file(memory))
         memory = open_anew();
     pthread_mutex_unlock(&lock);
-    pthread_setcancelstate(cancel_state, NULL);
     return memory;
 }
 

@@ -2,6 +2,7 @@
  * entry.c: the library's only exports. The driver, NVTX and the probe header can each be the first
  * to enter it, and no failure of ours may become theirs.
  */
+#include "base/cancellation.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "inject/account/own_thread.h"
@@ -107,6 +108,7 @@ static bool start(void)
 
 static bool start_once(void)
 {
+    DEFER_CANCELLATION;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, handle_forks); /* Before the lock, which a child could inherit as held. */
     pthread_mutex_lock(&start_lock);
@@ -136,6 +138,7 @@ static struct control initial_control(void)
 /* The driver calls this during the process's first cuInit(). */
 EXPORT int InitializeInjection(void)
 {
+    DEFER_CANCELLATION;
     int saved_errno = errno;
     bool started = start_once();
     if (!atomic_exchange(&has_cuda, true) && started) {

@@ -1,5 +1,6 @@
 #include "inject/light/builder.h"
 
+#include "base/cancellation.h"
 #include "base/clock.h"
 #include "base/thread.h"
 #include "inject/core/libraries.h"
@@ -104,6 +105,7 @@ void builder_take(struct twin *twin, uint32_t generation)
 
 void builder_give_up(const struct twin *twin)
 {
+    DEFER_CANCELLATION;
     pthread_mutex_lock(&builder.lock);
     uint64_t finished = builder.finished;
     bool has_it = builder.twin && (!twin || builder.twin == twin);

@@ -1,5 +1,6 @@
 #include "inject/probes/registries.h"
 
+#include "base/cancellation.h"
 #include "base/macros.h"
 #include "inject/core/status.h"
 
@@ -25,6 +26,7 @@ uint64_t registry_entry_count(const struct registry *registry)
 
 static bool is_mapped(const graphsignal_probe_registry *memory)
 {
+    DEFER_CANCELLATION;
     uintptr_t offset = (uintptr_t)memory % (uintptr_t)getpagesize();
     return msync((char *)memory - offset, offset + REGISTRY_SIZE, MS_ASYNC) == 0;
 }

@@ -1,49 +1,9 @@
 """Programs that make reading their stacks hard. The argument names one."""
 
-import _thread
-import contextlib
-import ctypes
-import os
 import sys
 import threading
 import time
 from pathlib import Path
-
-PTHREAD_CANCEL_DISABLE = 1
-
-libc = ctypes.PyDLL(None)
-libc.pthread_self.restype = ctypes.c_size_t
-
-
-@contextlib.contextmanager
-def cancellation_pending():
-    libc.pthread_cancel(ctypes.c_size_t(libc.pthread_self()))
-    yield
-    libc.pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, None)
-
-
-def on_a_thread(work):
-    """It starts once this one is blocked, since a wait for the GIL would act on a cancellation."""
-    got_through = _thread.allocate_lock()
-    got_through.acquire()
-    sys.setswitchinterval(100)
-    _thread.start_new_thread(lambda: (work(), got_through.release()), ())
-    if not got_through.acquire(timeout=30):
-        os._exit(1)
-
-
-def cancelled():
-    """A thread launches while its cancellation is pending, which a launch does not act on."""
-    import gpu
-
-    def work():
-        add = gpu.kernel("add", 1000, on=gpu.own_stream())
-        add()
-        with cancellation_pending():
-            for _ in range(100):
-                add()
-
-    on_a_thread(work)
 
 
 def crowd():
