@@ -37,6 +37,13 @@ def test_sampling_backs_off_when_launches_block(light):
     assert (frame["samples"], frame["timed"], frame["value"]) == (50000, 0, 0)
 
 
+def test_launches_that_block_get_a_notice_with_advice(light):
+    run = light(env={"CUDA_LAUNCH_BLOCKING": "1"})
+    run.repeat_until(BUSY, lambda: notices(run.signals()))
+    [notice] = notices(run.finish())
+    assert "CUDA_LAUNCH_BLOCKING=1. Unset that if it is set" in notice
+
+
 def test_without_the_ptx_compiler_it_counts_and_says_why_nothing_is_timed(light):
     saved = light(BUSY, env={"CUDA_DISABLE_PTX_JIT": "1"}).finish()
     assert (saved.kernels(), frames(saved)["k"]["timed"]) == ({"k": 500}, 0)

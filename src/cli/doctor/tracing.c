@@ -215,6 +215,9 @@ static void pass_on_notices(struct examination *examination, const struct store 
         if (error->level == LEVEL_WARNING && tags_get(&error->tags, TAG_PID))
             diagnose_message(examination, VERDICT_WARNING, text_of(error));
     }
+    /* Not every notice ends in advice. */
+    if (examination->diagnosis.verdict == VERDICT_WARNING && !examination->diagnosis.fix[0])
+        suggest(examination, LOOK_CLOSER);
 }
 
 static void run_trial(struct examination *examination, const struct list *libraries)

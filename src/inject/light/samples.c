@@ -259,7 +259,7 @@ static void note_gate(const struct sample *sample, bool timed_out)
     streak = TIMEOUTS_BEFORE_REST / 2;
     resting_until_ns = clock_monotonic_ns() + REST_NS;
     status_notice("work is counted but not timed while each launch waits for the GPU, as it does "
-                  "under CUDA_LAUNCH_BLOCKING=1");
+                  "under CUDA_LAUNCH_BLOCKING=1. Unset that if it is set, or run without --light.");
 }
 
 static void add_timing(const struct slots *slots, const struct sample *sample, uint64_t opened,
