@@ -27,8 +27,12 @@ def cupti(build=BUILD, major=13):
 
 
 def environment(build=BUILD, major=13):
-    """Names the stand-in CUPTI, without which the machine's real one could be found."""
-    return {"GRAPHSIGNAL_CUPTI_PATH": str(cupti(build, major))}
+    """Names the stand-in CUPTI, without which the machine's real one could be found, and the
+    folder from which programs in Python load the stand-in driver."""
+    return {
+        "GRAPHSIGNAL_CUPTI_PATH": str(cupti(build, major)),
+        "FAKE_CUDA_FOLDER": str(folder(build)),
+    }
 
 
 def _uuid(prefix, byte):

@@ -23,10 +23,6 @@ PROGRAM = Path(__file__).parent / "stack_programs/cancelling.py"
     ],
 )
 def test_a_thread_is_not_cancelled_in_our_code(launch, build, call, option):
-    env = {
-        **fake_cuda.environment(build),
-        "FAKE_CUDA_FOLDER": str(fake_cuda.folder(build)),
-        **DENSE,
-    }
+    env = {**fake_cuda.environment(build), **DENSE}
     run = launch(sys.executable, "-B", PROGRAM, call, options=[option], env=env)
     assert run.finish().kernels() == {"add": 101}

@@ -24,8 +24,7 @@ S = 10**9
 @pytest.fixture
 def python(launch, build):
     def start(case, *options, executable=sys.executable):
-        folder = {"FAKE_CUDA_FOLDER": str(fake_cuda.folder(build))}
-        env = {**fake_cuda.environment(build), **folder, **DENSE}
+        env = {**fake_cuda.environment(build), **DENSE}
         return launch(executable, "-B", "-Wignore", PROGRAM, case, options=options, env=env)
 
     return start

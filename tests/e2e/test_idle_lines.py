@@ -31,8 +31,7 @@ def shares(rows):
 @pytest.fixture
 def idling(launch, build):
     def start(case, options=(), command=(PROGRAM,)):
-        env = {"FAKE_CUDA_FOLDER": str(fake_cuda.folder(build)), "PYTHONPATH": str(PROGRAMS)}
-        env |= fake_cuda.environment(build) | DENSE
+        env = {**fake_cuda.environment(build), **DENSE, "PYTHONPATH": str(PROGRAMS)}
         return launch(sys.executable, "-B", *command, case, options=options, env=env)
 
     return start

@@ -50,7 +50,7 @@ def test_reading_takes_little_memory_and_too_little_is_named(tmp_path):
 @pytest.mark.parametrize(("lines", "frames"), [("alike", 32_768), ("apart", 65_536)])
 def test_eight_ranks_with_full_tables_of_stacks(launch, lines, frames):
     program = Path(__file__).parent / "stack_programs/sprawling.py"
-    env = {**fake_cuda.environment(), "FAKE_CUDA_FOLDER": str(fake_cuda.folder())}
+    env = fake_cuda.environment()
     run = launch(sys.executable, "-B", program, lines, options=["--stacks"], env=env)
     wait_for(lambda: run.stdout.count("done") == 8, 120)
     launches = 8 * 35_000

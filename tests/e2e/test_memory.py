@@ -27,7 +27,6 @@ def python(launch, build, tmp_path):
         variables = {
             **fake_cuda.environment(build),
             **FakeNvml(tmp_path, build).environment(),
-            "FAKE_CUDA_FOLDER": str(fake_cuda.folder(build)),
             "FAKE_CUDA_GPUS": "0,1",
             "PYTHONPATH": str(PROGRAMS / "site-packages"),  # So that it counts as a library.
             **(env or {}),

@@ -43,7 +43,6 @@ def shell(build, tmp_path):
         **os.environ,
         **fake_cuda.environment(build),
         "PATH": f"{build}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}",
-        "FAKE_CUDA_FOLDER": str(fake_cuda.folder(build)),
         "GRAPHSIGNAL_LISTEN_PORT": "0",
     }
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)

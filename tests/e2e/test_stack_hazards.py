@@ -16,8 +16,7 @@ PROGRAM = Path(__file__).parent / "stack_programs/hazards.py"
 @pytest.fixture
 def python(launch, build):
     def start(case, *options):
-        folder = {"FAKE_CUDA_FOLDER": str(fake_cuda.folder(build))}
-        env = {**fake_cuda.environment(build), **folder, **DENSE}
+        env = {**fake_cuda.environment(build), **DENSE}
         return launch(sys.executable, "-B", PROGRAM, case, options=options, env=env)
 
     return start

@@ -25,8 +25,7 @@ CHARGING = [pytest.param(["--stacks"], id="exact"), pytest.param(["--light"], id
 @pytest.fixture
 def python(launch, build):
     def start(case, *options, budget=DENSE):
-        folder = {"FAKE_CUDA_FOLDER": str(fake_cuda.folder(build))}
-        env = {**fake_cuda.environment(build), **folder, **budget}
+        env = {**fake_cuda.environment(build), **budget}
         return launch(sys.executable, "-B", PROGRAM, case, options=options, env=env)
 
     return start

@@ -17,7 +17,7 @@ LOADS = "return not select.select([sys.stdin], [], [], 0.045)[0]"
 
 @pytest.fixture
 def starved(launch, build):
-    env = {**fake_cuda.environment(build), "FAKE_CUDA_FOLDER": str(fake_cuda.folder(build))}
+    env = fake_cuda.environment(build)
     run = launch(sys.executable, "-B", PROGRAM, options=["--stacks"], env=env)
 
     def has_lines():
