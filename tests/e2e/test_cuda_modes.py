@@ -3,11 +3,14 @@
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 import fake_cuda
 from fake_cuda import step
+from harness import wait_for
 
 pytest_plugins = ["fake_cuda"]
 
@@ -204,6 +207,44 @@ def test_no_kind_is_switched_while_a_graph_is_launched_by_nodes(cuda, mode):
     assert run.signals().losses() == {}
     run.send("_exit 0")
     run.finish()
+
+
+SLOW_LAUNCHES = {"FAKE_CUDA_GRAPH_LAUNCH_MS": "400"}
+REPLAYING = "background { graph 0 { kernel node } ; print replaying ; replay 0 count=100000 }"
+
+
+def assert_it_survives(run, *words):
+    run.await_output("replaying")
+    obey(run, *words)
+    run.signals_when(lambda s: s.kernels().get("node", 0) > 1)
+    run.send("_exit 0")
+    run.finish()
+
+
+@pytest.mark.parametrize(("option", "command"), [("--paused", "resume"), ("--light", "mode node")])
+def test_a_late_attach_waits_for_a_launch_that_began_before_it(cuda, option, command):
+    run = cuda(REPLAYING, options=[option], env=SLOW_LAUNCHES)
+    assert_it_survives(run, *command.split())
+
+
+def test_launches_are_held_back_for_all_of_a_slow_switch(cuda):
+    run = cuda("init", options=["--cuda-graph-trace=node"], env=SLOW_LAUNCHES)
+    step(run, "fault slow-enable")
+    obey(run, "pause")
+    run.send(REPLAYING)
+    assert_it_survives(run, "resume")
+
+
+def test_an_exit_during_a_late_attach_ends_it(cuda):
+    run = cuda("pid ; context", options=["--paused"])
+    step(run)
+    maps = Path(f"/proc/{fake_cuda.printed_pids(run)[0]}/maps")
+    with ThreadPoolExecutor() as pool:
+        resuming = pool.submit(run.tell, "resume")
+        wait_for(lambda: "libcupti" in maps.read_text())
+        saved = run.finish()
+    assert "cannot use CUPTI" not in resuming.result().stderr
+    assert saved.losses() == {}
 
 
 def test_a_stopped_process_does_not_pass_for_paused(cuda):

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "inject/core/status.h"
+#include "inject/core/worker.h"
 
 static struct {
     const struct backend *backend;
@@ -122,7 +123,8 @@ bool tracer_obey(const struct control *control)
     /* What was measured until now is in the totals by the time the user hears back. */
     if (control->paused)
         tracer.backend->flush();
-    acknowledge(obstacle);
+    if (!worker_is_finishing()) /* An exit cuts a late attachment short, which is no failure. */
+        acknowledge(obstacle);
     return true;
 }
 

@@ -25,8 +25,7 @@ static _Atomic bool has_tracer;
 static pid_t owner;
 static uint32_t acknowledged; /* The latest control, while there is no tracer to obey it. */
 
-/* Returns false when it is time to finish. */
-static bool rest_until(uint64_t deadline_ns)
+bool worker_rest_until(uint64_t deadline_ns)
 {
     pthread_mutex_lock(&lock);
     while (!finish_wanted && condition_wait_until(&changed, &lock, deadline_ns))
@@ -34,6 +33,11 @@ static bool rest_until(uint64_t deadline_ns)
     bool go_on = !finish_wanted;
     pthread_mutex_unlock(&lock);
     return go_on;
+}
+
+bool worker_is_finishing(void)
+{
+    return !worker_rest_until(0);
 }
 
 static void finish_at_exit(void)
@@ -79,7 +83,8 @@ static void *run(void *unused)
 {
     uint64_t publish_at = clock_monotonic_ns() + PUBLISH_NS, step_at = clock_monotonic_ns();
     uint32_t flushes = sidecar_link_control(0).flushes;
-    for (bool tracing = false; rest_until(MIN(step_at, publish_at)); ledger_writer_beat(ledger)) {
+    for (bool tracing = false; worker_rest_until(MIN(step_at, publish_at));
+         ledger_writer_beat(ledger)) {
         bool due = clock_monotonic_ns() >= publish_at;
         /* Until the driver answers, cuInit() has not returned, and CUPTI is best left alone. */
         tracing |= has_tracer && (duties->refresh_devices() || due);

@@ -3,6 +3,7 @@
 #define INJECT_CORE_WORKER_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* What it does for the folders that it cannot see. */
 struct worker_duties {
@@ -19,5 +20,8 @@ int worker_start(const struct worker_duties *duties);
 void worker_take_over_tracer(void);
 /* Exit handlers run in reverse order: this puts ours before those of what is loaded by now. */
 void worker_renew_exit_handler(void);
+/* The worker's own. Returns false as soon as the process begins to exit. */
+bool worker_rest_until(uint64_t deadline_ns);
+bool worker_is_finishing(void);
 
 #endif

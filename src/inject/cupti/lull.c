@@ -6,6 +6,8 @@
 /* Bounded, since the call that we wait for may itself be waiting for one that we hold up. */
 #define HOLD_NS (50 * NS_PER_MS)
 #define RETRY_NS (5 * HOLD_NS)
+/* The first switch sets CUPTI up on the GPU, which can take long if others use it too. */
+#define SWITCH_HOLD_NS (5 * NS_PER_S)
 
 static struct {
     pthread_mutex_t lock;
@@ -33,6 +35,7 @@ void lull_begin(void)
     lull.wanted = true;
     for (hold_calls(); lull.calls; hold_calls())
         condition_wait_until(&lull.changed, &lull.lock, clock_monotonic_ns() + RETRY_NS);
+    lull.hold_until_ns = clock_monotonic_ns() + SWITCH_HOLD_NS;
     pthread_mutex_unlock(&lull.lock);
 }
 

@@ -9,8 +9,7 @@
 
 /* Before any other. */
 void lull_init(void);
-/* From one thread at a time. It can wait for long. The workload's calls are only ever held up
- * briefly. */
+/* From one thread at a time. It can wait for long, and holds calls up only briefly meanwhile. */
 void lull_begin(void);
 void lull_end(void);
 

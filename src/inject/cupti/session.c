@@ -33,8 +33,8 @@
  * until we look.
  */
 #define BACKLOG_LIMIT ((DEVICE_BUFFER_LIMIT - 4) * UINT64_C(100000))
-/* For the graph calls that began before they were followed. */
-#define LATE_ATTACH_GRACE_NS (20 * NS_PER_MS)
+/* For the graph calls that began before they were followed. One can wait for room in the queue. */
+#define LATE_ATTACH_GRACE_NS NS_PER_S
 #define BRIEF_FLUSH_NS (50 * NS_PER_MS)
 #define BRIEF_FLUSH_POLL_NS (100 * NS_PER_US)
 
@@ -160,8 +160,6 @@ static void attach(bool is_late)
                      true);
     own_copies_start();
     memory_calls_start(is_late);
-    if (is_late)
-        clock_sleep(LATE_ATTACH_GRACE_NS);
     state = BACKEND_PAUSED;
 }
 
@@ -172,9 +170,14 @@ void session_record(bool is_late)
         attach(is_late);
     if (state != BACKEND_PAUSED)
         return;
+    if (is_first && is_late) {
+        worker_renew_exit_handler(); /* To run before CUPTI's own. */
+        if (!worker_rest_until(clock_monotonic_ns() + LATE_ATTACH_GRACE_NS))
+            return;
+    }
     CUptiResult result = switch_kinds(true);
     if (is_first && is_late)
-        worker_renew_exit_handler(); /* To run before CUPTI's own. */
+        worker_renew_exit_handler(); /* The switch may have added more of them. */
     if (result != CUPTI_SUCCESS) {
         report_refusal(result);
         return;

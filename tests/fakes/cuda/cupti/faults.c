@@ -29,6 +29,8 @@ bool fake_cupti_fault(const char *name, uint64_t count)
         faults.borrow_names = count;
     else if (strcmp(name, "slow-switches") == 0)
         faults.slow_switches = count;
+    else if (strcmp(name, "slow-enable") == 0)
+        faults.slow_enable = count;
     else if (strcmp(name, "unreadable-record") == 0)
         faults.unreadable += count;
     else if (strcmp(name, "drop") == 0)

@@ -12,6 +12,7 @@ extern struct faults {
         odd_records; /* Each follows one of a kind never asked for, and has device INT_MAX. */
     _Atomic bool borrow_names;   /* A kernel's name is the driver's, which an unload frees. */
     _Atomic bool slow_switches;  /* Turning a callback on or off takes a while. */
+    _Atomic bool slow_enable;    /* So does turning kernels on. */
     _Atomic uint64_t unreadable; /* This many buffers end in a record that cannot be stepped to. */
     _Atomic uint64_t dropped;    /* Not yet reported. */
 } faults;

@@ -218,6 +218,8 @@ static CUptiResult switch_kind(CUpti_ActivityKind kind, bool on)
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
     CUptiResult result = library_attach();
+    if (faults.slow_enable && kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+        clock_sleep(300 * NS_PER_MS);
     return result == CUPTI_SUCCESS ? switch_kind(kind, true) : result;
 }
 

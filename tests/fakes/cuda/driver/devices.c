@@ -43,6 +43,7 @@ static void read_settings(void)
         .graph_gap_ns = number_in("FAKE_CUDA_GRAPH_GAP_NS", 350),
         .free_bytes = number_in("FAKE_CUDA_FREE_MIB", TOTAL_MIB) << 20,
         .node_bytes = number_in("FAKE_CUDA_NODE_BYTES", 2048),
+        .graph_launch_ms = number_in("FAKE_CUDA_GRAPH_LAUNCH_MS", 0),
         .launches_block = number_in("CUDA_LAUNCH_BLOCKING", 0),
     };
 }

@@ -13,6 +13,7 @@ extern struct settings {
     uint64_t graph_gap_ns;
     uint64_t free_bytes;
     uint64_t node_bytes;
+    uint64_t graph_launch_ms;
     bool launches_block;
 } settings;
 

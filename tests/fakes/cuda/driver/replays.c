@@ -134,6 +134,8 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
 
     launches_under_way++;
     run(executable, stream, call.data.correlationId, !traces_graphs(state));
+    if (settings.graph_launch_ms)
+        clock_sleep(settings.graph_launch_ms * NS_PER_MS);
     if (!traces_graphs(state) && state.traces_kernels != attached_tool()->state().traces_kernels)
         fake_cuda_crash("kernels were switched on or off during a launch by nodes");
     if (stream->ready_ns > replays_end_ns)
