@@ -77,6 +77,17 @@ def test_records_that_find_no_buffer_are_counted(cuda):
     assert saved.losses() == {"dropped": 2000000 - saved.kernels()["add"]}
 
 
+@pytest.mark.parametrize("ends_at_once", [False, True])
+def test_a_backlog_that_only_the_dropped_records_show_is_told(cuda, ends_at_once):
+    """On an H200, CUPTI gave 1.24 million of 4 million, and counted only these as dropped."""
+    run = cuda("kernel add ; fault drop count=1959775", options=["--cuda-graph-trace=node"])
+    if not ends_at_once:
+        run.signals_when(says(STOPPED))
+    saved = run.finish()
+    assert says(STOPPED)(saved)
+    assert saved.losses()["dropped"] == 1959775
+
+
 @pytest.mark.parametrize(
     ("mode", "work"),
     [

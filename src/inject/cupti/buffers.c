@@ -127,6 +127,10 @@ void buffers_note_dropped(size_t records)
 {
     pthread_mutex_lock(&pool.lock);
     pool.records += records;
+    /* CUPTI drops only once it holds the whole pool, but may say so after it has given all back. */
+    uint64_t full_pool = BUFFER_LIMIT * (BUFFER_SIZE / sizeof(CUpti_ActivityKernel9));
+    pool.usage.overflowed_backlog =
+        records ? MAX(pool.usage.overflowed_backlog, full_pool) + records : 0;
     pthread_mutex_unlock(&pool.lock);
 }
 

@@ -105,6 +105,7 @@ static void guard_backlog(void)
     size_t record_size = graph_trace_was_started() ? sizeof(CUpti_ActivityGraphTrace)
                                                    : sizeof(CUpti_ActivityKernel9);
     uint64_t backlog = usage.records_since + usage.lent * (BUFFER_SIZE / record_size);
+    backlog = MAX(backlog, usage.overflowed_backlog);
     if ((!usage.exhausted && backlog <= BACKLOG_LIMIT) || atomic_exchange(&abandoned, true))
         return;
     status_notice("tracing stopped, because CUPTI holds back too many records, as it does behind a "
@@ -264,6 +265,8 @@ void session_flush(void)
     /* Not forced: that would hand over the kernels that still run, without their end, for good. */
     CUptiResult result = flush(0);
     struct buffer_usage usage = buffers_usage();
+    if (usage.overflowed_backlog) /* Now, since this flush may be the last. */
+        session_check();
     if (result != CUPTI_SUCCESS || (state == BACKEND_RECORDING && takeover_detected(&usage))) {
         status_notice("another tool (such as torch.profiler) has taken CUPTI's records or shut it "
                       "down (%s), so the CUDA totals no longer rise",
