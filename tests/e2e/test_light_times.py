@@ -58,6 +58,21 @@ def test_copies_memsets_and_replays_are_timed(light):
     assert means == pytest.approx(expected, abs=601)
 
 
+@pytest.mark.parametrize(
+    ("work", "metric"),
+    [
+        ("copy device_to_host pinned=1", "cuda_memcpy_nanoseconds"),
+        ("memset device", "cuda_memset_nanoseconds"),
+    ],
+)
+def test_a_tiny_transfer_that_waited_for_other_work_gives_no_timing(light, work, metric):
+    """Beside SGLang's prefill, a copy of 16 bytes on a second stream once read 8.6 ms."""
+    run = light()
+    line = f"repeat 25 {{ {work} bytes=16 ns=8600000 ; {work} bytes=16 ns=2000 ; sleep 1 }}"
+    run.repeat_until(line, all_timed(run, metric, times=10))
+    assert mean_ns(*frames(run.finish(), metric).values()) == pytest.approx(2000, abs=601)
+
+
 @pytest.mark.parametrize(("budget", "periods"), [(100, 1), (100, 20), (3, 20)])
 def test_sampling_does_not_lock_onto_a_period(light, budget, periods):
     period = "kernel k ns=10000 count=3 ; kernel k ns=90000"

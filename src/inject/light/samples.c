@@ -40,6 +40,7 @@ struct sample {
     unsigned long long context_id;
     struct stratum *stratum; /* NULL for a calibration. */
     uint64_t launches;       /* That it stands for. */
+    uint64_t longest_ns;
     const struct path *range;
     double range_charged_ns;
     uint64_t tape_place;
@@ -191,6 +192,7 @@ static bool forward_timed(const struct work *work, enum expense expense, uint64_
     int saved_errno = errno;
     began_ns = clock_monotonic_ns();
     sample->stratum = work->stratum;
+    sample->longest_ns = work->longest_ns;
     sample->collective = collectives_current();
     sample->is_busy_time = work->is_busy_time;
     sample->range = range;
@@ -311,7 +313,8 @@ static bool collect(struct slots *slots, const struct sample *sample)
         calibration_add_clocks(&slots->calibration, sample->released_ns, opened);
     if (!sample->stratum)
         calibration_add(&slots->calibration, valid, closed - opened);
-    else if (valid && slots->calibration.has_reading)
+    else if (valid && slots->calibration.has_reading &&
+             (!sample->longest_ns || closed - opened <= sample->longest_ns))
         add_timing(slots, sample, opened, closed - opened);
     else
         stratum_add_failure(sample->stratum, sample->launches);

@@ -31,7 +31,8 @@ struct work {
     struct stratum *stratum;
     const struct graph_origins *origins; /* For a replay; or NULL. */
     uint64_t bytes;
-    uint32_t extent; /* Of a kernel. */
+    uint64_t longest_ns; /* A reading above this is of a wait for other work. 0 if unknown. */
+    uint32_t extent;     /* Of a kernel. */
     enum timing timing;
     bool is_busy_time;
 };

@@ -10,6 +10,9 @@
 #define STAGED_BYTES (1 << 20)
 /* A larger one takes so long that the call's own delay does not matter. */
 #define UNGATED_PINNED_BYTES (16 << 20)
+/* Far more than a transfer itself takes, unless its pages must be faulted in. */
+#define LONGEST_START_NS 100000
+#define LONGEST_NS_PER_BYTE 10
 
 struct copy {
     struct place from, to;
@@ -131,8 +134,10 @@ static bool admit(struct work *work, const struct call *call)
     return !own_thread_is_current() && work_admit(work);
 }
 
-static int forward(struct work *work, enum timing timing)
+static int forward(struct work *work, enum timing timing, bool may_fault)
 {
+    if (timing == TIMING_GATED && !may_fault)
+        work->longest_ns = LONGEST_START_NS + LONGEST_NS_PER_BYTE * work->bytes;
     work->timing = contexts_can_stamp_copies(work->context, work->stream) ? timing : TIMING_NONE;
     return samples_forward(work);
 }
@@ -149,7 +154,8 @@ HOT int transfers_on_copy(const struct call *call)
     bool waits =
         light.has_stacks && copy.from.side != SIDE_HOST && place_makes_copy_wait(copy.to, is_async);
     uint64_t began_ns = waits ? waits_begin_copy() : 0;
-    int result = forward(&work, timing_of(&copy, is_async));
+    int result =
+        forward(&work, timing_of(&copy, is_async), copy.from.is_managed || copy.to.is_managed);
     if (waits)
         wait_stacks_add(waits_end_copy(began_ns));
     return result;
@@ -194,5 +200,5 @@ HOT int transfers_on_set(const struct call *call)
     struct place place = places_find(call->words[0]);
     size_t kind = place.side == SIDE_DEVICE ? place.is_managed : 2 + place.is_pageable;
     work.stratum = stratum_of(&classes[kind], LEDGER_MEMSET_SIZE, names[kind], 0, work.bytes);
-    return forward(&work, place.side == SIDE_DEVICE ? TIMING_GATED : TIMING_NONE);
+    return forward(&work, place.side == SIDE_DEVICE ? TIMING_GATED : TIMING_NONE, place.is_managed);
 }
