@@ -31,15 +31,35 @@ static bool output_was_read(const struct store *store)
            tags_has(&store->output, "stderr", OUTPUT_READ);
 }
 
+/* NULL if it was not. */
+static const char *when_told_to_stop(const struct store *store)
+{
+    const char *asked_ns = NULL;
+    for (size_t i = 0; !asked_ns && i < store->resources.count; i++)
+        asked_ns =
+            tags_get(&((struct resource *)store->resources.items[i])->attributes, STOP_ASKED);
+    return asked_ns;
+}
+
 static bool was_told_to_stop(const struct store *store, uint64_t before_ns)
 {
-    for (size_t i = 0; i < store->resources.count; i++) {
-        const struct resource *resource = store->resources.items[i];
-        const char *asked_ns = tags_get(&resource->attributes, STOP_ASKED);
-        if (asked_ns)
-            return strtoull(asked_ns, NULL, 10) <= before_ns;
-    }
-    return false;
+    const char *asked_ns = when_told_to_stop(store);
+    return asked_ns && strtoull(asked_ns, NULL, 10) <= before_ns;
+}
+
+static bool closely_follows(const struct error *error, const char *stop_ns)
+{
+    return stop_ns && error->log_ns - strtoull(stop_ns, NULL, 10) <= SHUTDOWN_NS;
+}
+
+bool error_is_echo_of_stop(const struct store *store, const struct error *error)
+{
+    /* SGLang's workers get the signal too if it goes to the whole group. */
+    static const char *const echoes[] = { "*EngineDeadError", "*with exit code -2.",
+                                          "*with exit code -15.", NULL };
+    return error->is_printed && pattern_match_any(echoes, error->gist, NULL) &&
+           (closely_follows(error, when_told_to_stop(store)) ||
+            closely_follows(error, tags_get(&store->output, STOP_LOGGED)));
 }
 
 static const struct engine_kind *engine_kind_of(const struct store *store)
@@ -84,12 +104,14 @@ int errors_worth_telling(const struct summary *summary, struct list *errors)
 {
     const struct list *all = &summary->store->errors;
     const void *routine = abrupt_end_is_routine(summary) ? abrupt_end_notice(summary->store) : NULL;
-    bool has_stopped =
-        killed_itself_to_stop(summary->store) && failure_find(summary->store).kind == FAILURE_NONE;
+    bool has_failed = failure_find(summary->store).kind != FAILURE_NONE;
+    bool killed_itself = killed_itself_to_stop(summary->store);
     int err = 0;
     for (size_t i = 0; !err && i < all->count; i++) {
         const struct error *error = all->items[i];
-        if (error != routine && !(has_stopped && tags_has(&error->tags, "stream", "exit")))
+        bool is_of_stop = (killed_itself && tags_has(&error->tags, "stream", "exit")) ||
+                          error_is_echo_of_stop(summary->store, error);
+        if (error != routine && (has_failed || !is_of_stop))
             err = list_add(errors, all->items[i]);
     }
     return err;

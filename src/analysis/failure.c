@@ -250,10 +250,11 @@ static uint64_t time_before(uint64_t ns, uint64_t span_ns)
     return ns - MIN(ns, span_ns);
 }
 
-static bool engine_is_dead(const struct suspects *errors)
+static bool engine_is_dead(const struct store *store, const struct suspects *errors)
 {
     for (size_t i = 0; i < errors->count; i++)
-        if (errors->items[i]->meaning.traits & TRAIT_ENDS_ENGINE)
+        if (errors->items[i]->meaning.traits & TRAIT_ENDS_ENGINE &&
+            !error_is_echo_of_stop(store, errors->items[i]))
             return true;
     return false;
 }
@@ -303,7 +304,7 @@ struct failure failure_find(const struct store *store)
         failure.suspect = last_survived(store, time_before(store_end_ns(store), SUSPECT_NS));
 
     bool has_failed = (outcome_is_failure(&store->outcome) && !killed_itself_to_stop(store)) ||
-                      engine_is_dead(&errors);
+                      engine_is_dead(store, &errors);
     bool has_succeeded = store->outcome.kind == OUTCOME_EXITED && !store->outcome.code;
     failure.kind = kind_of(failure.cause);
     if (has_failed && was_killed_for_memory(store, failure.cause))

@@ -20,6 +20,9 @@
 /* An attribute of the command's process: when the run was told to stop, in Unix nanoseconds. */
 #define STOP_ASKED "process.stop_asked_ns"
 
+/* A key of `output`: when a server last logged that it was told to stop, in Unix nanoseconds. */
+#define STOP_LOGGED "stop_logged_ns"
+
 /* Being told to stop is no failure. */
 bool outcome_is_failure(const struct outcome *outcome);
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from documents import MS, START, US, Document, S, finding_ids, frame, sampled, whole
+from documents import MS, START, US, Document, S, finding_ids, frame, report, sampled, whole
 
 GPU_USER = {"process.pid": "7"}
 TRAIN = "python train.py"
@@ -225,12 +225,42 @@ def test_any_other_abrupt_end_is_told(more):
     assert "abruptly" in stopped(**more).shown()
 
 
+ENGINE_GONE = "vllm.v1.engine.exceptions.EngineDeadError: EngineCore encountered an issue."
+
+
 def test_a_killed_engine_is_named():
-    error = "vllm.v1.engine.exceptions.EngineDeadError: EngineCore encountered an issue."
-    failed, lost = stopped(error=error).report()["findings"]
+    failed, lost = stopped(error=ENGINE_GONE).report()["findings"]
     assert (failed["id"], lost["id"]) == ("failed", "lost_records")
     assert "CUDA process 8 (VLLM::EngineCore) ended by a signal" in failed["evidence"]
     assert "dmesg" in failed["next_step"]
+
+
+@pytest.mark.parametrize(
+    ("error", "asked", "has_failed"),
+    [
+        (ENGINE_GONE, 298, False),
+        (ENGINE_GONE, 300, True),
+        (ENGINE_GONE, 200, True),
+        ("Subprocess scheduler_0 (pid=8) crashed with exit code -15. Triggering", 298, False),
+        ("Subprocess scheduler_0 (pid=8) crashed with exit code -11. Triggering", 298, True),
+        ("EngineCore encountered a fatal error.", 298, True),
+    ],
+)
+def test_a_server_may_miss_the_engine_that_it_has_just_stopped(error, asked, has_failed):
+    document = stopped(error=error)
+    document.content["resources"][0]["attributes"]["process.stop_asked_ns"] = str(START + asked * S)
+    shown = document.report()
+    assert finding_ids(shown) == (["failed", "lost_records"] if has_failed else [])
+    assert bool(shown["errors"]) == has_failed
+
+
+@pytest.mark.parametrize("was_stopped", [True, False])
+def test_a_stop_that_went_past_the_launcher_is_read_from_the_log(launch, was_stopped):
+    head = "(APIServer pid=1245) {} 12-31 15:29:45 [launcher.py:100] {}"
+    lines = [head.format("INFO", "[shutdown] API server: shutdown triggered")] * was_stopped
+    run = launch("printf", "%s\\n", *lines, head.format("ERROR", ENGINE_GONE))
+    run.finish()
+    assert finding_ids(report(run.output)) == ([] if was_stopped else ["failed"])
 
 
 def under_load(document, readings):

@@ -1,5 +1,7 @@
 #include "sources/console/journal.h"
 
+#include "store/ending.h"
+
 #define PLAIN_PER_SECOND 50
 #define GRAVE_PER_SECOND 500
 /* A dying job is done talking by then. */
@@ -84,6 +86,8 @@ static void weigh_sign(struct journal *journal, const char *stream, uint64_t spe
 void journal_see_line(struct journal *journal, const char *stream, const struct line *line,
                       uint64_t unix_ns)
 {
+    if (line_announces_stop(line))
+        tags_set_number(&journal->store->output, STOP_LOGGED, (long long)unix_ns);
     enum sign sign = journal->may_have_standing ? line_sign(line) : SIGN_NONE;
     if (sign != SIGN_NONE)
         weigh_sign(journal, stream, line->speaker, sign, unix_ns);

@@ -85,6 +85,12 @@ bool text_is_native_frame(const char *text)
     return pattern_match_any(WORDS("frame %##", "%##%s0x", "#%s0x", "[%s#] "), text, NULL);
 }
 
+/* vLLM logs this on SIGINT and SIGTERM, and not when its engine dies. */
+bool line_announces_stop(const struct line *line)
+{
+    return strstr(line->text, "API server: shutdown triggered");
+}
+
 bool line_starts_error(const struct line *line)
 {
     const char *text = line->text, *unindented = text + strspn(text, " \t");

@@ -17,6 +17,7 @@ enum sign {
 /* Whether it has a word such as "error" or "killed". */
 bool text_sounds_alarmed(const char *text);
 bool text_is_native_frame(const char *text);
+bool line_announces_stop(const struct line *line);
 bool line_starts_error(const struct line *line);
 enum sign line_sign(const struct line *line);
 
