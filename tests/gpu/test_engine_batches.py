@@ -146,7 +146,11 @@ def test_long_prompts_show_as_prefill(recordings, mode):
     rows = [row for row in recording.rows.values() if row["phase"] == "prefill"]
     tokens = sum(row["steps"] * row["tokens_mean"] for row in rows)
     assert tokens == pytest.approx(recording.served.prompt_tokens, rel=0.02)
-    assert sum(row["share"] or 0 for row in rows) > 0.8
+    shares = [row["share"] for row in rows]
+    # In so short a recording, light mode may have timed no step of a rare size.
+    assert (mode == "light" and None in shares) or sum(shares) > 0.8
+    others = [row["share"] or 0 for row in recording.rows.values() if row not in rows]
+    assert sum(filter(None, shares)) > 4 * sum(others)
 
 
 def test_light_modes_prefill_is_within_its_margin_of_the_default_modes(recordings):
