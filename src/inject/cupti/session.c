@@ -110,7 +110,8 @@ static void guard_backlog(void)
         return;
     status_notice("tracing stopped, because CUPTI holds back too many records, as it does behind a "
                   "kernel that does not end. The CUDA totals no longer rise.");
-    if (thread_start("graphsignal-end", abandon, NULL) < 0)
+    /* At exit it would meet CUPTI's own exit handler. */
+    if (!finishing && thread_start("graphsignal-end", abandon, NULL) < 0)
         abandoned = false;
 }
 
@@ -225,6 +226,8 @@ static CUptiResult flush(uint32_t flags)
         buffers_note_dropped(dropped);
     }
     pthread_mutex_unlock(&flushing);
+    if (dropped) /* Now, since this flush may be the last. */
+        guard_backlog();
     return result;
 }
 
@@ -265,8 +268,6 @@ void session_flush(void)
     /* Not forced: that would hand over the kernels that still run, without their end, for good. */
     CUptiResult result = flush(0);
     struct buffer_usage usage = buffers_usage();
-    if (usage.overflowed_backlog) /* Now, since this flush may be the last. */
-        session_check();
     if (result != CUPTI_SUCCESS || (state == BACKEND_RECORDING && takeover_detected(&usage))) {
         status_notice("another tool (such as torch.profiler) has taken CUPTI's records or shut it "
                       "down (%s), so the CUDA totals no longer rise",
