@@ -10,7 +10,7 @@
 #define STAGED_BYTES (1 << 20)
 /* A larger one takes so long that the call's own delay does not matter. */
 #define UNGATED_PINNED_BYTES (16 << 20)
-/* Far more than a transfer itself takes, unless its pages must be faulted in. */
+/* Far more than a transfer itself takes, unless it goes row by row or faults its pages in. */
 #define LONGEST_START_NS 100000
 #define LONGEST_NS_PER_BYTE 10
 
@@ -134,9 +134,16 @@ static bool admit(struct work *work, const struct call *call)
     return !own_thread_is_current() && work_admit(work);
 }
 
-static int forward(struct work *work, enum timing timing, bool may_fault)
+static bool has_rows(const struct call *call)
 {
-    if (timing == TIMING_GATED && !may_fault)
+    uint8_t kind = call->form.kind;
+    return kind == CALL_COPY_2D || kind == CALL_COPY_3D || kind == CALL_SET_2D_8 ||
+           kind == CALL_SET_2D_16 || kind == CALL_SET_2D_32;
+}
+
+static int forward(struct work *work, enum timing timing, bool is_managed)
+{
+    if (timing == TIMING_GATED && !is_managed && !has_rows(work->call))
         work->longest_ns = LONGEST_START_NS + LONGEST_NS_PER_BYTE * work->bytes;
     work->timing = contexts_can_stamp_copies(work->context, work->stream) ? timing : TIMING_NONE;
     return samples_forward(work);
@@ -185,9 +192,8 @@ static uint64_t bytes_set(const struct call *call)
         [CALL_SET_8] = 1,    [CALL_SET_16] = 2,    [CALL_SET_32] = 4,
         [CALL_SET_2D_8] = 1, [CALL_SET_2D_16] = 2, [CALL_SET_2D_32] = 4,
     };
-    uint8_t kind = call->form.kind;
-    bool is_area = kind == CALL_SET_2D_8 || kind == CALL_SET_2D_16 || kind == CALL_SET_2D_32;
-    return units[kind] * (is_area ? call->words[3] * call->words[4] : call->words[2]);
+    return units[call->form.kind] *
+           (has_rows(call) ? call->words[3] * call->words[4] : call->words[2]);
 }
 
 HOT int transfers_on_set(const struct call *call)
