@@ -47,9 +47,13 @@ static bool was_told_to_stop(const struct store *store, uint64_t before_ns)
     return asked_ns && strtoull(asked_ns, NULL, 10) <= before_ns;
 }
 
-static bool closely_follows(const struct error *error, const char *stop_ns)
+/* An error that is printed again has the later time, so the engine must not have gone before. */
+static bool comes_of_stop(const struct store *store, const struct error *error, const char *when)
 {
-    return stop_ns && error->log_ns - strtoull(stop_ns, NULL, 10) <= SHUTDOWN_NS;
+    const struct error *notice = abrupt_end_notice(store);
+    uint64_t stop_ns = when ? strtoull(when, NULL, 10) : UINT64_MAX;
+    return stop_ns <= error->log_ns && error->log_ns - stop_ns <= SHUTDOWN_NS &&
+           !(notice && notice->log_ns < stop_ns);
 }
 
 bool error_is_echo_of_stop(const struct store *store, const struct error *error)
@@ -58,8 +62,9 @@ bool error_is_echo_of_stop(const struct store *store, const struct error *error)
     static const char *const echoes[] = { "*EngineDeadError", "*with exit code -2.",
                                           "*with exit code -15.", NULL };
     return error->is_printed && pattern_match_any(echoes, error->gist, NULL) &&
-           (closely_follows(error, when_told_to_stop(store)) ||
-            closely_follows(error, tags_get(&store->output, STOP_LOGGED)));
+           !(family_of(&store->metrics, M_cgroup_oom_kills).sum > 0) &&
+           (comes_of_stop(store, error, when_told_to_stop(store)) ||
+            comes_of_stop(store, error, tags_get(&store->output, STOP_LOGGED)));
 }
 
 static const struct engine_kind *engine_kind_of(const struct store *store)

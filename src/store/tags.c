@@ -19,6 +19,13 @@ static struct tag *find(const struct tags *tags, const char *key)
     return NULL;
 }
 
+void tags_remove(struct tags *tags, const char *key)
+{
+    struct tag *tag = find(tags, key);
+    list_remove(&tags->pairs, tag);
+    free(tag);
+}
+
 static void set(struct tags *tags, const char *key, const char *value, size_t value_max)
 {
     size_t key_size = utf8_prefix_size(key, TAG_KEY_MAX) + 1;
@@ -33,9 +40,7 @@ static void set(struct tags *tags, const char *key, const char *value, size_t va
     string_copy(text + key_size, value_size, value);
     *tag = (struct tag){ text, text + key_size };
 
-    struct tag *old = find(tags, tag->key);
-    list_remove(&tags->pairs, old);
-    free(old);
+    tags_remove(tags, tag->key);
     if (list_add(&tags->pairs, tag) < 0) {
         free(tag);
         tags->failed = true;

@@ -32,6 +32,7 @@ void tags_set_attribute(struct tags *tags, const char *key, const char *value);
 /* Does not cut the value. */
 void tags_set_whole(struct tags *tags, const char *key, const char *value);
 void tags_set_all(struct tags *tags, const struct tags *more);
+void tags_remove(struct tags *tags, const char *key);
 
 /* NULL if the key is absent. */
 const char *tags_get(const struct tags *tags, const char *key);

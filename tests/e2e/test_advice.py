@@ -254,13 +254,35 @@ def test_a_server_may_miss_the_engine_that_it_has_just_stopped(error, asked, has
     assert bool(shown["errors"]) == has_failed
 
 
-@pytest.mark.parametrize("was_stopped", [True, False])
-def test_a_stop_that_went_past_the_launcher_is_read_from_the_log(launch, was_stopped):
-    head = "(APIServer pid=1245) {} 12-31 15:29:45 [launcher.py:100] {}"
-    lines = [head.format("INFO", "[shutdown] API server: shutdown triggered")] * was_stopped
-    run = launch("printf", "%s\\n", *lines, head.format("ERROR", ENGINE_GONE))
+def test_a_stop_excuses_no_engine_that_was_killed_before_it_or_for_memory():
+    earlier, for_memory = stopped(error=ENGINE_GONE), stopped(error=ENGINE_GONE)
+    earlier.content["errors"][0]["log_ns"] -= 100 * S
+    for_memory.add("cgroup_oom_kills", "counter", {}, total=1)
+    for document, expected in (earlier, "failed"), (for_memory, "host_oom"):
+        document.content["output"]["stop_logged_ns"] = str(START + 298 * S)
+        assert finding_ids(document.report())[0] == expected
+
+
+LOGGED = "(APIServer pid=1245) {} 12-31 15:29:45 [launcher.py:100] {}"
+STOP = LOGGED.format("INFO", "[shutdown] API server: shutdown triggered")
+GONE = LOGGED.format("ERROR", ENGINE_GONE)
+
+
+@pytest.mark.parametrize(
+    ("lines", "findings"),
+    [
+        ([STOP, GONE], []),
+        ([STOP, GONE, STOP], []),
+        ([GONE], ["failed"]),
+        ([STOP, "INFO:     Application startup complete.", GONE], ["failed"]),
+        ([LOGGED.format("INFO", f"Received a request: {STOP}"), GONE], ["failed"]),
+    ],
+    ids=["stop", "two stops", "none", "restart", "quoted"],
+)
+def test_a_stop_that_went_past_the_launcher_is_read_from_the_log(launch, lines, findings):
+    run = launch("sh", "-c", 'for line; do echo "$line"; sleep 0.3; done', "sh", *lines)
     run.finish()
-    assert finding_ids(report(run.output)) == ([] if was_stopped else ["failed"])
+    assert finding_ids(report(run.output)) == findings
 
 
 def under_load(document, readings):

@@ -83,11 +83,20 @@ static void weigh_sign(struct journal *journal, const char *stream, uint64_t spe
     }
 }
 
+/* Each of a server's processes may announce its stop, and a script may start another server. */
+static void follow_stop(struct tags *output, const struct line *line, uint64_t unix_ns)
+{
+    bool is_stopping = tags_get(output, STOP_LOGGED);
+    if (!is_stopping && line_announces_stop(line))
+        tags_set_number(output, STOP_LOGGED, (long long)unix_ns);
+    else if (is_stopping && line_sign(line) == SIGN_READY)
+        tags_remove(output, STOP_LOGGED);
+}
+
 void journal_see_line(struct journal *journal, const char *stream, const struct line *line,
                       uint64_t unix_ns)
 {
-    if (line_announces_stop(line))
-        tags_set_number(&journal->store->output, STOP_LOGGED, (long long)unix_ns);
+    follow_stop(&journal->store->output, line, unix_ns);
     enum sign sign = journal->may_have_standing ? line_sign(line) : SIGN_NONE;
     if (sign != SIGN_NONE)
         weigh_sign(journal, stream, line->speaker, sign, unix_ns);

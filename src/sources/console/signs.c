@@ -88,7 +88,7 @@ bool text_is_native_frame(const char *text)
 /* vLLM logs this on SIGINT and SIGTERM, and not when its engine dies. */
 bool line_announces_stop(const struct line *line)
 {
-    return strstr(line->text, "API server: shutdown triggered");
+    return pattern_match("[shutdown] API server: shutdown triggered$", line->text, NULL);
 }
 
 bool line_starts_error(const struct line *line)
