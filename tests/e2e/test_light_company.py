@@ -75,6 +75,17 @@ def test_a_switch_amid_launches_shows_no_kernel_of_ours(light):
     assert run.finish().kernels().keys() == {"k"}
 
 
+def test_a_switch_does_not_subscribe_while_the_program_changes_its_graphs(light):
+    churn = "graph 0 { kernel k } ; replay 0 ; destroy 0 ; sleep 1"
+    run = light(
+        f"background {{ repeat 100000 {{ {churn} }} }}", env={"FAKE_CUPTI_SUBSCRIBE_MS": "200"}
+    )
+    run.signals_when(lambda s: s.graphs())
+    run.obey("mode", "node")
+    run.signals_when(lambda s: s.kernels())
+    assert run.finish().kernels().keys() == {"k"}
+
+
 def test_without_cupti_node_mode_is_refused_and_counting_goes_on(light):
     run = light("kernel k count=3", env=NO_CUPTI)
     refusal = run.tell("mode", "node")

@@ -20,6 +20,7 @@
     X(cuptiGetGraphId, true)                                                                       \
     X(cuptiGetGraphExecId, false)                                                                  \
     X(cuptiGetGraphNodeId, false)                                                                  \
+    X(cuptiActivityGetAttribute, true)                                                             \
     X(cuptiActivitySetAttribute, true)                                                             \
     X(cuptiActivityRegisterCallbacks, true)                                                        \
     X(cuptiActivityEnable, true)                                                                   \

@@ -11,6 +11,7 @@
 #include "inject/cupti/buffers.h"
 #include "inject/cupti/calls.h"
 #include "inject/cupti/graph_trace.h"
+#include "inject/cupti/late_subscription.h"
 #include "inject/cupti/lull.h"
 #include "inject/cupti/memory_calls.h"
 #include "inject/cupti/own_copies.h"
@@ -137,7 +138,7 @@ static void attach(bool is_late)
         return;
     }
     /* The slot comes first: if another tool has it, its settings must stay as they are. */
-    CUptiResult result = callbacks_subscribe(&cupti_calls);
+    CUptiResult result = is_late ? late_subscribe(&cupti_calls) : callbacks_subscribe(&cupti_calls);
     if (result == CUPTI_SUCCESS) {
         size_t limit = DEVICE_BUFFER_LIMIT, size = sizeof(limit);
         cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT, &size,

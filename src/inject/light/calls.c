@@ -1,6 +1,7 @@
 #include "inject/light/calls.h"
 
 #include "inject/context/wait_stacks.h"
+#include "inject/core/errand.h"
 #include "inject/core/status.h"
 #include "inject/cuda/listeners.h"
 #include "inject/cuda/places.h"
@@ -206,5 +207,10 @@ static int (*const handlers[CALL_KIND_COUNT])(const struct call *call) = {
 
 HOT int calls_handle(const struct call *call)
 {
-    return handlers[call->form.kind] ? handlers[call->form.kind](call) : call_forward(call);
+    uint8_t kind = call->form.kind;
+    /* A hand-over to CUPTI pauses us first. */
+    if (!light.counting &&
+        (kind == CALL_LAUNCH || kind == CALL_LAUNCH_CONFIGURED || kind == CALL_GRAPH_LAUNCH))
+        errand_offer();
+    return handlers[kind] ? handlers[kind](call) : call_forward(call);
 }

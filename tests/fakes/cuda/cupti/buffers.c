@@ -207,6 +207,13 @@ CUptiResult cuptiActivityFlushAll(uint32_t flags)
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is CUPTI's. */
+CUptiResult cuptiActivityGetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value)
+{
+    (void)attribute;
+    memset(value, 0, *size);
+    return library_attach();
+}
+
 CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value)
 {
     (void)attribute;

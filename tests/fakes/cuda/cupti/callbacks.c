@@ -16,9 +16,13 @@ static struct CUpti_Subscriber_st {
     void *_Atomic context;
     _Atomic bool enabled[CUPTI_CB_DOMAIN_SIZE][ID_LIMIT];
 } slot;
+static _Atomic bool is_subscribing;
 
 void callbacks_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
+    if (is_subscribing && domain == CUPTI_CB_DOMAIN_DRIVER_API &&
+        id == CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy)
+        fake_cuda_crash("a graph was destroyed while another thread was in cuptiSubscribe");
     if (!slot.enabled[domain][id])
         return;
     /* GCC makes a plain load of a call through an atomic pointer. */
@@ -47,6 +51,12 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
         return result;
     if (atomic_exchange(&slot.taken, true))
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    const char *milliseconds = getenv("FAKE_CUPTI_SUBSCRIBE_MS");
+    if (milliseconds) {
+        is_subscribing = true;
+        clock_sleep(strtoull(milliseconds, NULL, 10) * NS_PER_MS);
+        is_subscribing = false;
+    }
     slot.callback = callback;
     slot.context = context;
     *subscriber = &slot;
