@@ -53,6 +53,7 @@ def test_an_endless_kernel_loses_no_record_in_silence(launch, program, holder, m
     assert counted < RECORDS
 
 
+@pytest.mark.alone  # On a busy machine CUPTI catches up so slowly that we rightly stop tracing.
 def test_counting_goes_on_after_records_were_dropped(launch, program):
     saved, counted = replay(launch, program, "here", "node", held=1_500_000)
     assert 0 < saved.losses()["dropped"] == RECORDS - counted < 500_000

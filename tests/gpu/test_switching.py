@@ -1,6 +1,7 @@
 """Each mode survives 1,000 switches under a workload that checks its results."""
 
 import itertools
+import subprocess
 import sys
 import time
 
@@ -9,15 +10,22 @@ import pytest
 CYCLES = 1000
 
 
+@pytest.fixture(scope="module")
+def backtraces(program, tmp_path_factory):
+    library = tmp_path_factory.mktemp("backtrace") / "backtrace.so"
+    subprocess.run(["cc", "-shared", "-fPIC", program("backtrace.c"), "-o", library], check=True)
+    return {"LD_PRELOAD": str(library)}
+
+
 @pytest.fixture(params=["stress.cu graphs", "stress.py threads", "stress.py global"])
-def stress(request, launch, program):
+def stress(request, launch, program, backtraces):
     name, how = request.param.split()
     if name.endswith(".py"):
         pytest.importorskip("torch")
 
-    def start(*options, env=None):
+    def start(*options):
         python = [sys.executable] if name.endswith(".py") else []
-        run = launch(*python, program(name), how, options=options, env=env)
+        run = launch(*python, program(name), how, options=options, env=backtraces)
         run.await_output("ready", seconds=120)
         return run
 
@@ -33,7 +41,7 @@ def finish(run):
 
 def obey(run, *words):
     done = run.tell(*words)
-    assert done.returncode == 0, done.stderr + run.stderr[-2000:]
+    assert done.returncode == 0, done.stderr + run.stderr[-6000:]
 
 
 def test_auto_counts_every_replay(stress):
@@ -64,10 +72,23 @@ def test_changing_mode_and_pausing(stress, mode, commands):
     assert saved.losses() == {}
 
 
-def test_attaching_late(stress):
-    """It may have to wait for a break in the launches, and must do no harm meanwhile."""
-    run = stress("--paused")
-    resumed = run.tell("resume")
+@pytest.mark.parametrize(
+    ("stress", "option", "command"),
+    [
+        ("stress.cu replays", "--paused", "resume"),
+        ("stress.py replays", "--paused", "resume"),
+        ("stress.py replays", "--light", "mode node"),
+        ("stress.py global", "--light", "mode node"),
+    ],
+    indirect=["stress"],
+)
+def test_attaching_late(stress, option, command):
+    """It may have to wait for a break in the launches, and must do no harm meanwhile.
+
+    Other programs that keep making graphs can crash, as docs/limits.md says.
+    """
+    run = stress(option)
+    resumed = run.tell(*command.split())
     time.sleep(1)
     saved, replays = finish(run)
     print(f"\n{replays} replays, {sum(saved.kernels().values())} kernels; {resumed.stderr}")

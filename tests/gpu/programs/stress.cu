@@ -1,5 +1,6 @@
 // Eight threads keep their streams busy until stdin closes, then check what they computed.
 // With "graphs" they also capture, instantiate, update, replay and destroy graphs all the while.
+// With "replays" each makes one graph, and goes on replaying it.
 #include "common.cuh"
 
 #include <atomic>
@@ -23,8 +24,9 @@ extern "C" __global__ void in_graph(unsigned *count)
 static std::atomic<bool> stop;
 static std::atomic<long> launches, replays;
 
-static void work(cudaStream_t stream, unsigned *count, bool graphs, int thread)
+static void work(cudaStream_t stream, unsigned *count, const char *how, int thread)
 {
+    bool churns = !strcmp(how, "graphs"), graphs = churns || !strcmp(how, "replays");
     auto nodes = [&] {
         in_graph<<<1, 1, 0, stream>>>(count);
         in_graph<<<1, 1, 0, stream>>>(count);
@@ -39,7 +41,7 @@ static void work(cudaStream_t stream, unsigned *count, bool graphs, int thread)
             continue;
         for (int i = 0; i < 20; i++, replayed++)
             CHECK(cudaGraphLaunch(lasting, stream));
-        if (round % (1 + thread * 4) == 0) {
+        if (churns && round % (1 + thread * 4) == 0) {
             cudaGraphExec_t fleeting = instantiate(stream, nodes);
             CHECK(cudaGraphLaunch(fleeting, stream));
             update(fleeting, stream, nodes);
@@ -74,7 +76,7 @@ int main(int, char **argv)
 
     std::vector<std::thread> threads;
     for (int i = 0; i < THREADS; i++)
-        threads.emplace_back(work, streams[i], counts + i, !strcmp(argv[1], "graphs"), i);
+        threads.emplace_back(work, streams[i], counts + i, argv[1], i);
     puts("ready");
     fflush(stdout);
     while (getchar() != EOF)
