@@ -214,6 +214,7 @@ CUptiResult cuptiActivityGetAttribute(CUpti_ActivityAttribute attribute, size_t 
     return library_attach();
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is CUPTI's. */
 CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, size_t *size, void *value)
 {
     (void)attribute;
