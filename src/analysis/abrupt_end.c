@@ -2,6 +2,7 @@
 
 #include "analysis/failure.h"
 #include "base/clock.h"
+#include "base/macros.h"
 #include "engines/table.h"
 #include "store/ending.h"
 #include "store/family.h"
@@ -11,6 +12,7 @@
 #include <string.h>
 
 #define SHUTDOWN_NS (30 * NS_PER_S)
+#define NEVER UINT64_MAX
 
 const struct error *abrupt_end_notice(const struct store *store)
 {
@@ -31,27 +33,35 @@ static bool output_was_read(const struct store *store)
            tags_has(&store->output, "stderr", OUTPUT_READ);
 }
 
-/* NULL if it was not. */
-static const char *when_told_to_stop(const struct store *store)
+static uint64_t time_in(const struct tags *tags, const char *key)
 {
-    const char *asked_ns = NULL;
-    for (size_t i = 0; !asked_ns && i < store->resources.count; i++)
-        asked_ns =
-            tags_get(&((struct resource *)store->resources.items[i])->attributes, STOP_ASKED);
+    const char *digits = tags_get(tags, key);
+    return digits ? strtoull(digits, NULL, 10) : NEVER;
+}
+
+static uint64_t when_told_to_stop(const struct store *store)
+{
+    uint64_t asked_ns = NEVER;
+    for (size_t i = 0; asked_ns == NEVER && i < store->resources.count; i++)
+        asked_ns = time_in(&((struct resource *)store->resources.items[i])->attributes, STOP_ASKED);
     return asked_ns;
 }
 
 static bool was_told_to_stop(const struct store *store, uint64_t before_ns)
 {
-    const char *asked_ns = when_told_to_stop(store);
-    return asked_ns && strtoull(asked_ns, NULL, 10) <= before_ns;
+    uint64_t asked_ns = when_told_to_stop(store);
+    return asked_ns != NEVER && asked_ns <= before_ns;
+}
+
+static bool had_oom_kill(const struct store *store)
+{
+    return family_of(&store->metrics, M_cgroup_oom_kills).sum > 0;
 }
 
 /* An error that is printed again has the later time, so the engine must not have gone before. */
-static bool comes_of_stop(const struct store *store, const struct error *error, const char *when)
+static bool comes_of_stop(const struct store *store, const struct error *error, uint64_t stop_ns)
 {
     const struct error *notice = abrupt_end_notice(store);
-    uint64_t stop_ns = when ? strtoull(when, NULL, 10) : UINT64_MAX;
     return stop_ns <= error->log_ns && error->log_ns - stop_ns <= SHUTDOWN_NS &&
            !(notice && notice->log_ns < stop_ns);
 }
@@ -59,12 +69,12 @@ static bool comes_of_stop(const struct store *store, const struct error *error, 
 bool error_is_echo_of_stop(const struct store *store, const struct error *error)
 {
     /* SGLang's workers get the signal too if it goes to the whole group. */
-    static const char *const echoes[] = { "*EngineDeadError", "*with exit code -2.",
-                                          "*with exit code -15.", NULL };
+    const char *const *echoes =
+        WORDS("*EngineDeadError", "*with exit code -2.", "*with exit code -15.");
     return error->is_printed && pattern_match_any(echoes, error->gist, NULL) &&
-           !(family_of(&store->metrics, M_cgroup_oom_kills).sum > 0) &&
+           !had_oom_kill(store) &&
            (comes_of_stop(store, error, when_told_to_stop(store)) ||
-            comes_of_stop(store, error, tags_get(&store->output, STOP_LOGGED)));
+            comes_of_stop(store, error, time_in(&store->output, STOP_LOGGED)));
 }
 
 static const struct engine_kind *engine_kind_of(const struct store *store)
@@ -86,7 +96,7 @@ bool killed_itself_to_stop(const struct store *store)
     const struct error *notice = abrupt_end_notice(store);
     int signal = outcome->code - (outcome->kind == OUTCOME_EXITED ? SHELL_SIGNAL_BASE : 0);
     if (signal != SIGKILL || !was_told_to_stop(store, notice ? notice->log_ns : UINT64_MAX) ||
-        family_of(&store->metrics, M_cgroup_oom_kills).sum > 0)
+        had_oom_kill(store))
         return false;
     const struct engine_kind *kind = engine_kind_of(store);
     return kind && kind->stops_by_sigkill;
@@ -109,14 +119,13 @@ int errors_worth_telling(const struct summary *summary, struct list *errors)
 {
     const struct list *all = &summary->store->errors;
     const void *routine = abrupt_end_is_routine(summary) ? abrupt_end_notice(summary->store) : NULL;
-    bool has_failed = failure_find(summary->store).kind != FAILURE_NONE;
     bool killed_itself = killed_itself_to_stop(summary->store);
     int err = 0;
     for (size_t i = 0; !err && i < all->count; i++) {
         const struct error *error = all->items[i];
         bool is_of_stop = (killed_itself && tags_has(&error->tags, "stream", "exit")) ||
                           error_is_echo_of_stop(summary->store, error);
-        if (error != routine && (has_failed || !is_of_stop))
+        if (error != routine && (!is_of_stop || failure_find(summary->store).kind != FAILURE_NONE))
             err = list_add(errors, all->items[i]);
     }
     return err;

@@ -20,8 +20,7 @@
 /* An attribute of the command's process: when the run was told to stop, in Unix nanoseconds. */
 #define STOP_ASKED "process.stop_asked_ns"
 
-/* A key of `output`: when the latest server logged that it was told to stop, in Unix nanoseconds.
- */
+/* A key of `output`: when the latest server logged its stop, in Unix nanoseconds. */
 #define STOP_LOGGED "stop_logged_ns"
 
 /* Being told to stop is no failure. */
