@@ -247,6 +247,15 @@ def test_an_exit_during_a_late_attach_ends_it(cuda):
     assert saved.losses() == {}
 
 
+def test_an_exit_waits_for_a_late_subscription(cuda):
+    run = cuda("context", options=["--paused"], env={"FAKE_CUPTI_SUBSCRIBE_MS": "500"})
+    step(run)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(run.tell, "resume")
+        wait_for(lambda: "subscribing" in run.stderr)
+        assert run.finish().losses() == {}
+
+
 def test_a_stopped_process_does_not_pass_for_paused(cuda):
     run = cuda("pid ; kernel add")
     step(run)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "inject/core/errand.h"
+#include "inject/core/worker.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,7 @@ CUptiResult late_subscribe(const struct call_table *table)
     /* The first call starts CUPTI, which can block for long. This one changes nothing else. */
     size_t limit, size = sizeof(limit);
     cupti.cuptiActivityGetAttribute(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_POOL_LIMIT, &size, &limit);
+    worker_renew_exit_handler(); /* To run before CUPTI's own. */
     calls = table;
     errand_run(subscribe, PATIENCE_NS);
     return result;

@@ -174,13 +174,13 @@ void session_record(bool is_late)
     if (state != BACKEND_PAUSED)
         return;
     if (is_first && is_late) {
-        worker_renew_exit_handler(); /* To run before CUPTI's own. */
+        worker_renew_exit_handler(); /* CUPTI may have added more of its own. */
         if (!worker_rest_until(clock_monotonic_ns() + LATE_ATTACH_GRACE_NS))
             return;
     }
     CUptiResult result = switch_kinds(true);
     if (is_first && is_late)
-        worker_renew_exit_handler(); /* The switch may have added more of them. */
+        worker_renew_exit_handler(); /* So may the switch. */
     if (result != CUPTI_SUCCESS) {
         report_refusal(result);
         return;

@@ -43,6 +43,12 @@ void callbacks_reset(void)
     slot.taken = false;
 }
 
+void callbacks_at_exit(void)
+{
+    if (is_subscribing)
+        fake_cuda_crash("CUPTI's exit handler ran while another thread was in cuptiSubscribe");
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *context)
 {
@@ -54,6 +60,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
     const char *milliseconds = getenv("FAKE_CUPTI_SUBSCRIBE_MS");
     if (milliseconds) {
         is_subscribing = true;
+        fputs("stand-in CUPTI: subscribing\n", stderr);
         clock_sleep(strtoull(milliseconds, NULL, 10) * NS_PER_MS);
         is_subscribing = false;
     }

@@ -7,5 +7,6 @@
 void callbacks_notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 /* Frees the slot. */
 void callbacks_reset(void);
+void callbacks_at_exit(void);
 
 #endif

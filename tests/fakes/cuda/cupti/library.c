@@ -4,6 +4,7 @@
 #include "cupti/callbacks.h"
 #include "cupti/records.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 uint32_t library_version = DEFAULT_VERSION;
@@ -29,6 +30,9 @@ CUptiResult library_attach(void)
     cuDriverGetVersion(&driver_version);
     if (library_version >= VERSION_13_0 && driver_version < 13000)
         return CUPTI_ERROR_NOT_INITIALIZED;
+    static _Atomic bool is_started;
+    if (!atomic_exchange(&is_started, true))
+        atexit(callbacks_at_exit);
     fake_cuda_attach(&tool);
     return CUPTI_SUCCESS;
 }
