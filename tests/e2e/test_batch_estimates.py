@@ -57,6 +57,29 @@ def test_a_timing_that_waited_for_another_stream_does_not_lengthen_decode_steps(
     assert row["gpu_mean_ns"] == pytest.approx(layers.ns + 3 * US, rel=0.02)
 
 
+@pytest.mark.parametrize(
+    "earlier_ns", [[100 * US], [800 * US, 800 * US, 6 * MS]], ids=["shorter contexts", "disturbed"]
+)
+def test_a_decode_graph_does_not_keep_the_times_of_an_earlier_load(light, tmp_path, earlier_ns):
+    def layers(attention_ns):
+        return (kernel(KV_WRITE) + kernel(ATTENTION, 132, attention_ns // 4)) * 4
+
+    def steps(attention_ns, count):
+        opening, end = kernel("_prepare_pos_seq_lens_kernel", 2), kernel("_post_update_kernel")
+        step = f"{opening.line} ; replay 0 ; {end.line} ; sleep 5"
+        return f"update 0 {{ {layers(attention_ns).line} }} ; repeat {count} {{ {step} }}"
+
+    run = light(f"{layers(US).line} ; graph 0 {{ {layers(US).line} }}")
+    run.do(*(steps(ns, 10) for ns in earlier_ns * 2), "sleep 1500")
+    path = tmp_path / "load.json"
+    with recording_of(run.process.pid, path):
+        run.do(steps(800 * US, 150))
+    run.finish()
+    (row,) = report(path)["engine"]["batches"]
+    assert row["steps"] == 150
+    assert row["gpu_mean_ns"] == pytest.approx(layers(800 * US).ns + 2 * US, rel=0.02)
+
+
 def served(*batches, kernels_ns=1000 * MS):
     document = Document().light([sampled("k", 1000, kernels_ns // 1000)])
     return document.add("engine_batches_nanoseconds", "profile", ENGINE, frames=list(batches))

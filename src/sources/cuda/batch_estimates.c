@@ -43,6 +43,7 @@ struct cell {
     uint64_t waiting;
     uint64_t waiting_tokens; /* Of the step of each, summed. */
     uint64_t timed;
+    uint64_t timed_place; /* Of the latest, on the tape. */
     double mean;
     double spread;
     double timed_tokens; /* The mean of the steps that `mean` is from. */
@@ -165,6 +166,19 @@ static void add_to_cell(struct cell *cell, double nanoseconds, double tokens)
         cell->spread += (surprise * surprise - cell->spread) / (double)MIN(cell->timed - 1, MEMORY);
 }
 
+/*
+ * A graph's time follows the lengths of the contexts, and one timing tells it well. A kernel's
+ * timings are too few to give up.
+ */
+static void forget_earlier_load(struct cell *cell, uint64_t place, uint64_t load_place)
+{
+    if (cell->is_replay && cell->timed_place < load_place && place >= load_place) {
+        cell->timed = 0;
+        cell->spread = 0;
+    }
+    cell->timed_place = MAX(cell->timed_place, place);
+}
+
 static void place_timings(struct batch_estimates *estimates, uint64_t added_until)
 {
     size_t kept = 0;
@@ -176,8 +190,10 @@ static void place_timings(struct batch_estimates *estimates, uint64_t added_unti
         }
         const struct placed_step *step = step_at(estimates, timing->order);
         struct cell *cell = step ? cell_of(estimates, step->group, timing) : NULL;
-        if (cell)
+        if (cell) {
+            forget_earlier_load(cell, timing->order, estimates->load_place);
             add_to_cell(cell, (double)timing->nanoseconds, step->tokens);
+        }
         free(timing);
     }
     estimates->timings.count = kept;

@@ -17,6 +17,7 @@ struct batch_estimates {
     struct placed_step *steps; /* A ring of the latest, in which timings find theirs. */
     uint64_t step_count;
     struct list timings; /* Those whose step is not known yet. */
+    uint64_t load_place; /* The caller sets it to where on the tape the latest load began. */
 };
 
 /* Of all the steps of one kind that have waited for it. */
