@@ -58,9 +58,13 @@ def test_a_timing_that_waited_for_another_stream_does_not_lengthen_decode_steps(
 
 
 @pytest.mark.parametrize(
-    "earlier_ns", [[100 * US], [800 * US, 800 * US, 6 * MS]], ids=["shorter contexts", "disturbed"]
+    ("earlier_ns", "other_steps"),
+    [([100 * US], 0), ([800 * US, 6 * MS], 0), ([800 * US, 6 * MS], 250)],
+    ids=["shorter contexts", "disturbed", "disturbed, and another size first"],
 )
-def test_a_decode_graph_does_not_keep_the_times_of_an_earlier_load(light, tmp_path, earlier_ns):
+def test_a_decode_graph_does_not_keep_the_times_of_an_earlier_load(
+    light, tmp_path, earlier_ns, other_steps
+):
     def layers(attention_ns):
         return (kernel(KV_WRITE) + kernel(ATTENTION, 132, attention_ns // 4)) * 4
 
@@ -71,6 +75,8 @@ def test_a_decode_graph_does_not_keep_the_times_of_an_earlier_load(light, tmp_pa
 
     run = light(f"{layers(US).line} ; graph 0 {{ {layers(US).line} }}")
     run.do(*(steps(ns, 10) for ns in earlier_ns * 2), "sleep 1500")
+    other = kernel("_prepare_pos_seq_lens_kernel", 9) + layers(US) + kernel("_post_update_kernel")
+    run.do(*[f"{other.line} ; sleep 5"] * other_steps)
     path = tmp_path / "load.json"
     with recording_of(run.process.pid, path):
         run.do(steps(800 * US, 150))

@@ -1,5 +1,6 @@
 #include "sources/cuda/batch_estimates.h"
 
+#include "base/clock.h"
 #include "base/macros.h"
 #include "store/margin.h"
 
@@ -34,6 +35,8 @@
 #define MOST_BLIND_DOUBT 0.1
 /* Or while more than this share of their kernels' launches has never been timed. */
 #define MOST_UNTIMED 0.01
+/* Or for so long, while a graph's timings are all from an earlier load. */
+#define PATIENCE_NS NS_PER_S
 
 /* The launches of one kernel or graph, in one shape, in one kind of batch. */
 struct cell {
@@ -53,6 +56,7 @@ struct group {
     struct batch_kind kind;
     struct batch_name name;
     uint64_t waiting;
+    uint64_t waiting_since_ns;
     bool lacks_cells;
     void *cells_by_row;
     struct list cells;
@@ -126,7 +130,8 @@ void batch_estimates_add_step(struct batch_estimates *estimates, const struct ba
         group,
         batch->tokens,
     };
-    group->waiting++;
+    if (!group->waiting++)
+        group->waiting_since_ns = clock_monotonic_ns();
     for (size_t i = 0; i < batch->launch_count; i++) {
         struct cell *cell = cell_of(estimates, group, &batch->launches[i]);
         if (cell) {
@@ -170,9 +175,14 @@ static void add_to_cell(struct cell *cell, double nanoseconds, double tokens)
  * A graph's time follows the lengths of the contexts, and one timing tells it well. A kernel's
  * timings are too few to give up.
  */
+static bool is_outdated(const struct cell *cell, uint64_t load_place)
+{
+    return cell->is_replay && cell->timed_place < load_place;
+}
+
 static void forget_earlier_load(struct cell *cell, uint64_t place, uint64_t load_place)
 {
-    if (cell->is_replay && cell->timed_place < load_place && place >= load_place) {
+    if (is_outdated(cell, load_place) && place >= load_place) {
         cell->timed = 0;
         cell->spread = 0;
     }
@@ -339,7 +349,17 @@ static bool estimate_group(const struct list *groups, size_t place, struct batch
            blind_doubt <= MOST_BLIND_DOUBT * out->nanoseconds;
 }
 
-void batch_estimates_take(struct batch_estimates *estimates, uint64_t added_until,
+static bool awaits_timing(const struct group *group, uint64_t load_place)
+{
+    bool any = false;
+    for (size_t i = 0; i < group->cells.count && !any; i++) {
+        const struct cell *cell = group->cells.items[i];
+        any = cell->waiting && is_outdated(cell, load_place);
+    }
+    return any && clock_monotonic_ns() - group->waiting_since_ns < PATIENCE_NS;
+}
+
+void batch_estimates_take(struct batch_estimates *estimates, uint64_t added_until, bool rests,
                           void (*take)(void *context, const struct batch_estimate *estimate),
                           void *context)
 {
@@ -348,6 +368,7 @@ void batch_estimates_take(struct batch_estimates *estimates, uint64_t added_unti
         struct group *group = estimates->groups.items[i];
         struct batch_estimate estimate;
         if (!group->waiting || group->lacks_cells ||
+            (!rests && awaits_timing(group, estimates->load_place)) ||
             !estimate_group(&estimates->groups, i, &estimate))
             continue;
         take(context, &estimate);

@@ -32,8 +32,11 @@ void batch_estimates_add_step(struct batch_estimates *estimates, const struct ba
 /* The launch has its place on the tape, and the time that it took. */
 void batch_estimates_add_timing(struct batch_estimates *estimates,
                                 const struct batch_launch *launch);
-/* All steps with a launch before place `added_until` have been added. */
-void batch_estimates_take(struct batch_estimates *estimates, uint64_t added_until,
+/*
+ * All steps with a launch before place `added_until` have been added. Once the engine rests, none
+ * waits any longer for a timing from its own load.
+ */
+void batch_estimates_take(struct batch_estimates *estimates, uint64_t added_until, bool rests,
                           void (*take)(void *context, const struct batch_estimate *estimate),
                           void *context);
 void batch_estimates_clear(struct batch_estimates *estimates);

@@ -13,8 +13,6 @@
 #define QUIET_NS (50 * NS_PER_MS)
 /* After so long without launches, the next ones are taken for another load. */
 #define BETWEEN_LOADS_NS NS_PER_S
-/* A load's first steps wait so long for timings of their own, which come later than they do. */
-#define FIRST_TIMINGS_NS NS_PER_S
 
 static struct frame *frame_of(struct batches *batches, enum metric metric, const char *engine,
                               const char *name)
@@ -233,10 +231,8 @@ size_t batches_read_tape(struct batches *batches, struct ledger_reader *reader, 
     uint64_t first_place = batches->next_place;
     size_t count = ledger_reader_tape(reader, add_taped, batches);
     uint64_t now = clock_monotonic_ns();
-    if (count && first_place && now - batches->tape_grew_ns > BETWEEN_LOADS_NS) {
-        batches->load_began_ns = now;
+    if (count && now - batches->tape_grew_ns > BETWEEN_LOADS_NS)
         batches->estimates.load_place = first_place;
-    }
     if (count)
         batches->tape_grew_ns = now;
     bool rests = is_stopped || now - batches->tape_grew_ns > QUIET_NS;
@@ -244,10 +240,9 @@ size_t batches_read_tape(struct batches *batches, struct ledger_reader *reader, 
         batch_walk_rest(walk);
     if (is_stopped && batches->next_place)
         batch_walk_break(walk);
-    if (rests || now - batches->load_began_ns > FIRST_TIMINGS_NS)
-        batch_estimates_take(&batches->estimates,
-                             walk->step.count ? walk->launches[0].order : batches->next_place,
-                             add_estimate, batches);
+    batch_estimates_take(&batches->estimates,
+                         walk->step.count ? walk->launches[0].order : batches->next_place, rests,
+                         add_estimate, batches);
     publish_split(batches);
     return count;
 }

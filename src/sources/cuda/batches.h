@@ -31,7 +31,6 @@ struct batches {
     struct batch_split split;
     uint64_t next_place;
     uint64_t tape_grew_ns;
-    uint64_t load_began_ns;
 };
 
 /* Before each reading. `tags` are the process's. */
